@@ -13,3 +13,4 @@ memory:
   dram_latency_cycles: {value: 552, measured: gpu-benches}
   read_gbs: {value: 1776, measured: gpu-benches}
   copy_gbs: {value: 1737, measured: gpu-benches}
+  dram_gib: {value: 80, published: nvidia-specs}

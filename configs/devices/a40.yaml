@@ -12,3 +12,4 @@ memory:
   dram_latency_cycles: {value: 556, measured: gpu-benches}
   read_gbs: {value: 680, measured: gpu-benches}
   copy_gbs: {value: 659, measured: gpu-benches}
+  dram_gib: {value: 48, published: nvidia-specs}

@@ -13,3 +13,4 @@ memory:
   dram_latency_cycles: {value: 205, assumed: about 350 ns to LPDDR}
   read_gbs: {value: 31, assumed: "70% of 44, the peak of its LPDDR5"}
   copy_gbs: {value: 29, assumed: "65% of 44, the peak of its LPDDR5"}
+  dram_gib: {value: 8, assumed: typical of phones with this GPU}

@@ -14,3 +14,4 @@ memory:
   dram_latency_cycles: {value: 316, assumed: about 350 ns to LPDDR}
   read_gbs: {value: 54, assumed: "70% of 77, the peak of its LPDDR5X"}
   copy_gbs: {value: 50, assumed: "65% of 77, the peak of its LPDDR5X"}
+  dram_gib: {value: 12, assumed: typical of phones with this GPU}

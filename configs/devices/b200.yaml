@@ -9,3 +9,4 @@ memory:
   l2_gbs: {value: 12074, assumed: twice the slices of gh200}
   read_gbs: {value: 6900, assumed: "90% of a peak of 7672, as on h100"}
   copy_gbs: {value: 6900, assumed: as for reads}
+  dram_gib: {value: 180, published: nvidia-specs}

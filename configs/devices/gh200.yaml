@@ -13,3 +13,4 @@ memory:
   dram_latency_cycles: {value: 684, measured: gpu-benches}
   read_gbs: {value: 2775, measured: gpu-benches}
   copy_gbs: {value: 3174, measured: gpu-benches}
+  dram_gib: {value: 96, published: "nvidia-specs, the smaller of two sizes"}

@@ -12,3 +12,4 @@ memory:
   l2_bytes: {value: 52428800, published: nvidia-specs}
   read_gbs: {value: 3000, assumed: as for a copy}
   copy_gbs: {value: 3000, published: "a reported measurement, rounded"}
+  dram_gib: {value: 80, published: nvidia-specs}

@@ -11,3 +11,4 @@ memory:
   dram_latency_cycles: {value: 612, assumed: "600 ns, as on jetson-orin"}
   read_gbs: {value: 87, assumed: 85% of a peak of 102.4}
   copy_gbs: {value: 82, assumed: 80% of a peak of 102.4}
+  dram_gib: {value: 8, published: nvidia-specs}

@@ -28,6 +28,8 @@ memory:
   dram_latency_cycles: {value: 780, assumed: 600 ns to LPDDR5 through the fabric of a system on a chip}
   read_gbs: {value: 174, assumed: 85% of a peak of 204.8}
   copy_gbs: {value: 164, assumed: 80% of a peak of 204.8}
+  dram_gib: {value: 64, published: "nvidia-specs, the larger of two sizes"}
+  usable_share: {value: 0.8, assumed: the CPU and its system share the memory}
 
 launch:
   kernel_us: {value: 5, assumed: slower than a discrete card}

@@ -19,3 +19,4 @@ memory:
   l2_gbs: {value: 1253, assumed: "80% of 24 slices of 32 bytes a cycle, as on rtx2080ti"}
   read_gbs: {value: 294, assumed: "98% of a peak of 300, as on l40"}
   copy_gbs: {value: 279, assumed: "93% of a peak of 300, as on l40"}
+  dram_gib: {value: 24, published: nvidia-specs}

@@ -21,3 +21,4 @@ memory:
   dram_latency_cycles: {value: 624, measured: gpu-benches}
   read_gbs: {value: 845, measured: gpu-benches}
   copy_gbs: {value: 800, measured: gpu-benches}
+  dram_gib: {value: 48, published: nvidia-specs}

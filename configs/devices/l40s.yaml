@@ -16,3 +16,4 @@ memory:
   l2_gbs: {value: 3097, assumed: "80% of 48 slices of 32 bytes a cycle, as on rtx2080ti"}
   read_gbs: {value: 845, assumed: the same memory as l40}
   copy_gbs: {value: 800, assumed: the same memory as l40}
+  dram_gib: {value: 48, published: nvidia-specs}

@@ -10,3 +10,4 @@ memory:
   l3_gbs: {value: 120, assumed: about twice DRAM}
   read_gbs: {value: 58.6, published: a reported measurement}
   copy_gbs: {value: 58.6, assumed: as for reads}
+  dram_gib: {value: 8, published: "apple-specs, the smallest size"}

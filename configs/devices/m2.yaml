@@ -10,3 +10,4 @@ memory:
   l3_gbs: {value: 180, assumed: about twice DRAM}
   read_gbs: {value: 88, assumed: "86% of a peak of 102.4, as on m1"}
   copy_gbs: {value: 88, assumed: as for reads}
+  dram_gib: {value: 8, published: "apple-specs, the smallest size"}

@@ -12,3 +12,5 @@ memory:
   l3_gbs: {value: 720, assumed: about twice DRAM}
   read_gbs: {value: 352, assumed: "86% of a peak of 409.6, as on m1"}
   copy_gbs: {value: 352, assumed: as for reads}
+  dram_gib: {value: 64, published: "apple-specs, the middle of three sizes"}
+  usable_share: {value: 0.75, published: "Metal's recommendedMaxWorkingSetSize above 32 GiB, as users report it"}

@@ -9,3 +9,4 @@ memory:
   l3_gbs: {value: 210, assumed: about twice DRAM}
   read_gbs: {value: 103, assumed: "86% of a peak of 120, as on m1"}
   copy_gbs: {value: 103, assumed: as for reads}
+  dram_gib: {value: 16, published: "apple-specs, the smallest size"}

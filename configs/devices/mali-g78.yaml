@@ -10,3 +10,4 @@ memory:
   dram_latency_cycles: {value: 300, assumed: about 350 ns to LPDDR}
   read_gbs: {value: 36, assumed: "70% of 51.2, the peak of 64-bit LPDDR5"}
   copy_gbs: {value: 33, assumed: "65% of 51.2, the peak of 64-bit LPDDR5"}
+  dram_gib: {value: 8, assumed: typical of phones with this GPU}

@@ -12,3 +12,4 @@ memory:
   dram_latency_cycles: {value: 642, measured: "gpu-benches, the middle of 585 to 700"}
   read_gbs: {value: 1397, measured: gpu-benches}
   copy_gbs: {value: 1412, measured: gpu-benches}
+  dram_gib: {value: 64, published: amd-specs}

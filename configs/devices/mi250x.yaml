@@ -5,3 +5,4 @@ sms: {value: 110, published: amd-specs}
 
 memory:
   l2_bytes: {value: 8388608, published: amd-specs}
+  dram_gib: {value: 64, published: amd-specs}

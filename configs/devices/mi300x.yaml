@@ -15,3 +15,4 @@ memory:
   dram_latency_cycles: {value: 790, assumed: the 378 ns of mi210}
   read_gbs: {value: 4240, assumed: 80% of a peak of 5300}
   copy_gbs: {value: 3980, assumed: 75% of a peak of 5300}
+  dram_gib: {value: 192, published: amd-specs}

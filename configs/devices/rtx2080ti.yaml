@@ -17,3 +17,4 @@ memory:
   l2_gbs: {value: 1740, fitted: "80% of 44 slices of 32 bytes a cycle, about the most that its counters show"}
   read_gbs: {value: 548, assumed: "89% of a peak of 616, between t4 and a40"}
   copy_gbs: {value: 536, assumed: "87% of a peak of 616, between t4 and a40"}
+  dram_gib: {value: 11, published: nvidia-specs}

@@ -16,3 +16,4 @@ memory:
   l2_gbs: {value: 2083, assumed: "80% of 48 slices of 32 bytes a cycle, as on rtx2080ti"}
   read_gbs: {value: 917, assumed: "98% of a peak of 936, as on a40"}
   copy_gbs: {value: 889, assumed: "95% of a peak of 936, as on a40"}
+  dram_gib: {value: 24, published: nvidia-specs}

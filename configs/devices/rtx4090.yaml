@@ -15,3 +15,4 @@ memory:
   l2_gbs: {value: 3097, assumed: "80% of 48 slices of 32 bytes a cycle, as on rtx2080ti"}
   read_gbs: {value: 988, assumed: "98% of a peak of 1008, as on l40"}
   copy_gbs: {value: 937, assumed: "93% of a peak of 1008, as on l40"}
+  dram_gib: {value: 24, published: nvidia-specs}

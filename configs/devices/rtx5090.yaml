@@ -17,3 +17,4 @@ memory:
   l2_gbs: {value: 3944, assumed: "80% of 64 slices of 32 bytes a cycle, as on rtx2080ti"}
   read_gbs: {value: 1700, assumed: 95% of a peak of 1792}
   copy_gbs: {value: 1610, assumed: 90% of a peak of 1792}
+  dram_gib: {value: 32, published: nvidia-specs}

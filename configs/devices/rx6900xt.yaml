@@ -16,3 +16,4 @@ memory:
   dram_latency_cycles: {value: 480, assumed: not known; a little beyond L3}
   read_gbs: {value: 508, measured: gpu-benches}
   copy_gbs: {value: 463, measured: gpu-benches}
+  dram_gib: {value: 16, published: amd-specs}

@@ -9,3 +9,4 @@ memory:
   l2_gbs: {value: 1302, assumed: "80% of 32 slices of 32 bytes a cycle, as on rtx2080ti"}
   read_gbs: {value: 253, published: "a reported measurement, against a peak of 320"}
   copy_gbs: {value: 253, assumed: as for reads}
+  dram_gib: {value: 16, published: nvidia-specs}

@@ -16,3 +16,4 @@ memory:
   dram_latency_cycles: {value: 433, measured: gpu-benches}
   read_gbs: {value: 867, measured: gpu-benches}
   copy_gbs: {value: 809, measured: gpu-benches}
+  dram_gib: {value: 32, published: "nvidia-specs, the larger of two sizes"}

@@ -11,3 +11,4 @@ memory:
   l3_gbs: {value: 993, assumed: 8 channels of 64 bytes at 1940 MHz}
   read_gbs: {value: 222, assumed: "99% of a peak of 224, as on rx6900xt"}
   copy_gbs: {value: 202, assumed: "90% of a peak of 224, as on rx6900xt"}
+  dram_gib: {value: 8, published: amd-specs}

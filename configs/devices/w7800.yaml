@@ -11,3 +11,4 @@ memory:
   l3_gbs: {value: 1987, assumed: as on rx6900xt}
   read_gbs: {value: 570, assumed: "99% of a peak of 576, as on rx6900xt"}
   copy_gbs: {value: 518, assumed: "90% of a peak of 576, as on rx6900xt"}
+  dram_gib: {value: 32, published: amd-specs}

@@ -8,7 +8,7 @@ func (p *Profile) Quantities() []Quantity { return p.evidence.quantities(fieldsO
 // Citations gives in full the sources that Quantities names briefly.
 func (p *Profile) Citations() map[string]string { return p.evidence.cited() }
 
-// Fingerprint changes with any quantity, and not with a name, comment or source.
+// Fingerprint changes with any quantity that a row depends on, and not with a name, comment or source.
 func (p *Profile) Fingerprint() string { return fingerprint(fieldsOf(p), p.Vendor, p.Architecture) }
 
 // Caveat is empty when this device's cache latencies and DRAM bandwidth were

@@ -116,7 +116,7 @@ func TestAFileInheritsQuantitiesButNotAnotherDevicesEvidence(t *testing.T) {
 	}
 }
 
-func TestTheFingerprintFollowsEveryQuantityAndNothingElse(t *testing.T) {
+func TestTheFingerprintFollowsEveryQuantityButTheSizeOfMemory(t *testing.T) {
 	original := load(t, "a100").Fingerprint()
 	reworded := parse(t, "# note\nextends: a100\nname: other\ndescription: words\nsms: {value: 108, measured: counted}\n")
 	if reworded.Fingerprint() != original {
@@ -135,8 +135,9 @@ func TestTheFingerprintFollowsEveryQuantityAndNothingElse(t *testing.T) {
 		default:
 			v.SetInt(v.Int() + 1)
 		}
-		if seen[p.Fingerprint()] {
-			t.Errorf("%s does not change the fingerprint", f.key)
+		isSize := f.key == "memory.dram_gib" || f.key == "memory.usable_share"
+		if changed := !seen[p.Fingerprint()]; changed == isSize {
+			t.Errorf("%s changes the fingerprint: %v", f.key, changed)
 		}
 		seen[p.Fingerprint()] = true
 	}
@@ -305,6 +306,14 @@ func TestTheManualNamesEveryProfileAndKey(t *testing.T) {
 	for _, word := range words {
 		if !strings.Contains(string(manual), "`"+word+"`") {
 			t.Errorf("docs/simulator.md does not mention `%s`", word)
+		}
+	}
+}
+
+func TestEveryShippedDeviceHasASizeOfMemory(t *testing.T) {
+	for _, name := range Names() {
+		if memory := load(t, name).Memory; memory.UsableBytes() < 1<<30 || memory.UsableShare >= 1 {
+			t.Errorf("%s has %g of %g GiB", name, memory.UsableShare, memory.DRAMGiB)
 		}
 	}
 }

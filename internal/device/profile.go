@@ -180,7 +180,14 @@ type Memory struct {
 	// ReadGBs and CopyGBs are the best that a kernel reaches; a copy counts both directions.
 	ReadGBs float64 `key:"read_gbs" range:"0.1,1e6"`
 	CopyGBs float64 `key:"copy_gbs" range:"0.1,1e6"`
+
+	// DRAMGiB is 0 where it is not known. A program can have UsableShare of it. They decide whether a model fits, and no row.
+	DRAMGiB     float64 `key:"dram_gib" range:"0,65536" fingerprint:"no"`
+	UsableShare float64 `key:"usable_share" range:"0.01,1" fingerprint:"no"`
 }
+
+// UsableBytes is the most that a program can hold on the device, or 0 if that is not known.
+func (m Memory) UsableBytes() int64 { return int64(m.DRAMGiB * m.UsableShare * (1 << 30)) }
 
 // Launch holds the costs of starting kernels and blocks.
 type Launch struct {

@@ -90,7 +90,9 @@ func (e evidence) cited() map[string]string {
 func fingerprint(fields []field, words ...string) string {
 	text := fmt.Appendf(nil, "%q\n", words)
 	for _, f := range fields {
-		text = fmt.Appendf(text, "%s=%v\n", f.key, f.value.Interface())
+		if f.tag.Get("fingerprint") != "no" {
+			text = fmt.Appendf(text, "%s=%v\n", f.key, f.value.Interface())
+		}
 	}
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])

@@ -55,12 +55,13 @@ type bindingRecord struct {
 	Restarted   string            `json:"restarted,omitempty"`
 
 	Architecture string `json:"architecture,omitempty"`
+	MemoryBytes  int64  `json:"memory_bytes,omitempty"`
 }
 
 func (r bindingRecord) at(epoch int) Binding {
 	fingerprint, _, _ := strings.Cut(r.Fingerprint, restartMark)
 	description := targetinfo.Description{
-		Device: r.Device, Architecture: r.Architecture, Fingerprint: fingerprint,
+		Device: r.Device, Architecture: r.Architecture, MemoryBytes: r.MemoryBytes, Fingerprint: fingerprint,
 		Collapsed: r.Collapsed, Caveats: r.Caveats, Units: r.Units,
 	}
 	return Binding{
@@ -70,7 +71,7 @@ func (r bindingRecord) at(epoch int) Binding {
 
 func recordOf(target string, d targetinfo.Description, points int) bindingRecord {
 	return bindingRecord{
-		Target: target, Device: d.Device, Architecture: d.Architecture, Fingerprint: d.Fingerprint,
+		Target: target, Device: d.Device, Architecture: d.Architecture, MemoryBytes: d.MemoryBytes, Fingerprint: d.Fingerprint,
 		Collapsed: d.Collapsed, Caveats: d.Caveats, Units: d.Units, Points: points,
 	}
 }

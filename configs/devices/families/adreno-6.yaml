@@ -61,6 +61,7 @@ memory:
   constant_latency_cycles: {value: 8, assumed: a register file of constants}
   l2_latency_cycles: {value: 90, assumed: a small cache close to the cores}
   l2_port_bytes_per_cycle: {value: 64, assumed: one line a cycle}
+  usable_share: {value: 0.5, assumed: a phone ends an app that takes much more}
 
 launch:
   kernel_us: {value: 15, assumed: a phone's job queue}

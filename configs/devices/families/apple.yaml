@@ -67,6 +67,7 @@ memory:
   l3_bytes: {value: 8388608, assumed: the system cache}
   l3_latency_cycles: {value: 300, assumed: between L2 and DRAM}
   dram_latency_cycles: {value: 460, assumed: about 350 ns to LPDDR}
+  usable_share: {value: 0.667, published: "Metal's recommendedMaxWorkingSetSize up to 32 GiB, as users report it"}
 
 launch:
   kernel_us: {value: 5, assumed: slower than a discrete card}

@@ -51,6 +51,8 @@ memory:
   l3_latency_cycles: {value: 0, assumed: no L3}
   l3_gbs: {value: 0, assumed: no L3}
   queueing_cycles: {value: 300, fitted: "one for all GPUs, on the stream measurements of gpu-benches"}
+  dram_gib: {value: 0, assumed: not known}
+  usable_share: {value: 0.93, assumed: "ECC takes up to a sixteenth, and the driver a little more"}
 
 launch:
   block_drift: {value: 0.5, assumed: "schedulers favour an SM's oldest block, so its blocks soon end one by one"}

@@ -63,6 +63,7 @@ memory:
   constant_latency_cycles: {value: 20, assumed: half of an L1 hit}
   l2_latency_cycles: {value: 110, assumed: a small cache close to the cores}
   l2_port_bytes_per_cycle: {value: 32, assumed: half a line a cycle}
+  usable_share: {value: 0.5, assumed: a phone ends an app that takes much more}
 
 launch:
   kernel_us: {value: 15, assumed: a phone's job queue}

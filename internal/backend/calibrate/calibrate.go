@@ -176,6 +176,12 @@ func (s *session) recordDriverLimits() {
 	}
 	s.reported("limits.threads_per_block", info.MaxThreads)
 	s.reported("limits.block", info.MaxBlock)
+	if info.MemoryBytes > 0 {
+		s.reported("memory.dram_gib", math.Round(float64(info.MemoryBytes)/(1<<30)*10)/10)
+		if !info.Integrated { // or else the system takes its share
+			s.reported("memory.usable_share", 1.0)
+		}
+	}
 	if sm := info.SM; sm != (gpu.SMLimits{}) { // such a driver tells all of these, and what a block can opt in to
 		s.reported("limits.grid", info.MaxGrid)
 		s.reported("limits.warps_per_sm", info.MaxThreadsPerSM/info.Lanes)

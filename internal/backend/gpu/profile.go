@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,9 +33,10 @@ func (info Info) Chip() compiler.Chip {
 	return compiler.Chip{Vendor: info.Maker(), Architecture: info.Architecture, Lanes: info.Lanes}
 }
 
-// named says that a device's name holds a profile's.
+// named says that a device's name holds a profile's, but for any size of memory that ends it.
 func (info Info) named(profile *device.Profile) bool {
-	return spells(info.Name, profile.Name) && info.Maker() == profile.Vendor
+	name := strings.TrimSuffix(profile.Name, fmt.Sprintf("-%g", profile.Memory.DRAMGiB))
+	return spells(info.Name, name) && info.Maker() == profile.Vendor
 }
 
 // HasArchitectureOf says that the device has a profile's architecture, which is all that occupancy and ILP depend on.
@@ -75,6 +77,7 @@ func (info Info) distanceTo(p *device.Profile) []int64 {
 	differentLimits := differs(info.Lanes, p.Lanes) + differs(info.MaxThreadsPerSM, limits.WarpsPerSM*p.Lanes) +
 		differs(info.SM.Blocks, limits.BlocksPerSM) + differs(info.SM.SharedBytes, limits.SharedBytesPerSM)
 	size := percentApart(int64(info.SMs), int64(p.SMs)) + percentApart(info.L2Bytes, int64(p.Memory.L2Bytes))
+	size += percentApart(info.MemoryBytes>>30, int64(p.Memory.DRAMGiB)) / 4 // the same chip comes with several sizes
 	return []int64{
 		differs(info.Architecture, p.Architecture), oneIf(!info.named(p)), differentLimits, generations, size, oneIf(p.Caveat() != ""),
 	}

@@ -12,6 +12,8 @@ func TestTheNearestProfileGoesByArchitectureThenNameThenLimits(t *testing.T) {
 		kin  bool
 	}{
 		"h100":             {Info{Name: "NVIDIA H100 80GB HBM3", Architecture: "sm_90"}, true},
+		"a100-40":          {Info{Name: "NVIDIA A100-PCIE-40GB", Architecture: "sm_80", MemoryBytes: 42_298_834_944}, true},
+		"a100":             {Info{Name: "NVIDIA A100-SXM4-80GB", Architecture: "sm_80", MemoryBytes: 85_051_572_224}, true},
 		"h200":             {Info{Name: "NVIDIA H200", Architecture: "sm_90"}, true},
 		"rtx2080ti":        {Info{Name: "NVIDIA GeForce RTX 2080 Ti"}, true},
 		"a40":              {Info{Name: "NVIDIA A10", Architecture: "sm_86"}, true},

@@ -40,7 +40,7 @@ func Open(spec sweep.Spec, open func(sweep.Spec) (backend.Backend, error)) (back
 
 func (m *byLayer) describe() {
 	d := m.backends[0].Describe()
-	m.description = targetinfo.Description{Device: d.Device, Architecture: d.Architecture, Slots: d.Slots}
+	m.description = targetinfo.Description{Device: d.Device, Architecture: d.Architecture, MemoryBytes: d.MemoryBytes, Slots: d.Slots}
 	var fingerprints, caveats []string
 	for _, b := range m.backends {
 		fingerprints = append(fingerprints, b.Describe().Fingerprint)

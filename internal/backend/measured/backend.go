@@ -71,6 +71,7 @@ func Preview(api gpu.API, device *gpu.Info, w workload.Workload, spec sweep.Spec
 	b.description.Caveats = w.Caveats()
 	if device != nil {
 		b.description.Device, b.description.Architecture = device.Name, device.Architecture
+		b.description.MemoryBytes = device.MemoryBytes
 	}
 	collapse := func(name, why string) {
 		if Sets(spec, name) {

@@ -67,6 +67,7 @@ func newBackend(w workload.Workload, target Target) (b *Backend, identity []stri
 	b = &Backend{workload: w, target: target}
 	b.description = targetinfo.Description{
 		Device: target.Profile.Name, Architecture: target.Profile.Architecture, Caveats: []string{target.Profile.Caveat()},
+		MemoryBytes: target.Profile.Memory.UsableBytes(),
 	}
 	identity = []string{sim.Version, target.Profile.Fingerprint()}
 	if target.Runtime != nil {

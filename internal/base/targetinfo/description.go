@@ -12,6 +12,8 @@ type Description struct {
 	Device string `json:"device"`
 	// Architecture is such as sm_80 or gfx942, or empty if it is not known.
 	Architecture string `json:"architecture,omitempty"`
+	// MemoryBytes is the most that a program can hold on the device, or 0 if that is not known.
+	MemoryBytes int64 `json:"memory_bytes,omitempty"`
 	// Fingerprint changes whenever the target could give other results.
 	Fingerprint string `json:"fingerprint"`
 	// Collapsed names the axes that the target ignores. Configurations that

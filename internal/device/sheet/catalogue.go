@@ -24,6 +24,7 @@ type DeviceSummary struct {
 	Lanes        int     `json:"lanes"`
 	ClockMHz     float64 `json:"clock_mhz"`
 	ReadGBs      float64 `json:"read_gbs"`
+	DRAMGiB      float64 `json:"dram_gib"`
 	// Measured says that measurements of this device back its latencies and bandwidth.
 	Measured bool   `json:"measured"`
 	Caveat   string `json:"caveat,omitempty"`
@@ -61,21 +62,21 @@ func NewCatalogue() (*Catalogue, error) {
 func summariseDevice(p *device.Profile) DeviceSummary {
 	return DeviceSummary{
 		Name: p.Name, Description: p.Description, Vendor: p.Vendor, Architecture: p.Architecture,
-		SMs: p.SMs, Lanes: p.Lanes, ClockMHz: p.ClockMHz, ReadGBs: p.Memory.ReadGBs,
+		SMs: p.SMs, Lanes: p.Lanes, ClockMHz: p.ClockMHz, ReadGBs: p.Memory.ReadGBs, DRAMGiB: p.Memory.DRAMGiB,
 		Measured: p.Caveat() == "", Caveat: p.Caveat(),
 	}
 }
 
 func (c *Catalogue) String() string {
 	var p page
-	rows := []string{"DEVICE\tARCH\tSMS\tLANES\tMHZ\tGB/S\tMEASURED\tDESCRIPTION"}
+	rows := []string{"DEVICE\tARCH\tSMS\tLANES\tMHZ\tGB/S\tGIB\tMEASURED\tDESCRIPTION"}
 	for _, d := range c.Devices {
 		measured := "no"
 		if d.Measured {
 			measured = "yes"
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%g\t%g\t%s\t%s",
-			d.Name, cmp.Or(d.Architecture, "-"), d.SMs, d.Lanes, d.ClockMHz, d.ReadGBs, measured, d.Description))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%g\t%g\t%g\t%s\t%s",
+			d.Name, cmp.Or(d.Architecture, "-"), d.SMs, d.Lanes, d.ClockMHz, d.ReadGBs, d.DRAMGiB, measured, d.Description))
 	}
 	p.table(rows)
 	p.paragraph("Where MEASURED is no, no measurement backs the profile: it rests on published and assumed values.")
