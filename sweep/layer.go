@@ -12,7 +12,7 @@ const LayerAxis = "layer"
 // A Layer is one kernel of a model, with a space of its own.
 type Layer struct {
 	Name string `json:"name"`
-	// Count is how many times the model launches it.
+	// Count is how many times the model launches it. With Experts, see [Layer.Launches].
 	Count  int64  `json:"count"`
 	Kernel Kernel `json:"kernel"`
 	Axes   []Axis `json:"axes"`
@@ -20,6 +20,15 @@ type Layer struct {
 	Constants Constants `json:"constants,omitempty"`
 	// Exempt holds the positions of the model's constraints that read a name which the layer lacks.
 	Exempt []int `json:"exempt,omitempty"`
+
+	Mixes   Mixes    `json:"mixes,omitempty"`
+	Experts *Experts `json:"experts,omitempty"`
+	// BatchPerToken is the rows of input that each token brings, where that is not 1.
+	BatchPerToken int64 `json:"batch_per_token,omitempty"`
+	// LastToken says that a step runs the layer for its last token alone. It has no [TokensAxis].
+	LastToken bool `json:"last_token,omitempty"`
+	// Stored is how many of Count have weights of their own, where not all do.
+	Stored *int64 `json:"stored,omitempty"`
 }
 
 // OfLayer returns the sweep of a model's nth layer alone.

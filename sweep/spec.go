@@ -12,8 +12,10 @@ type Spec struct {
 	Name   string `json:"name"`
 	Kernel Kernel `json:"kernel"`
 	// Layers is set instead of Kernel for a model.
-	Layers  []Layer  `json:"layers,omitempty"`
-	Targets []string `json:"targets"`
+	Layers []Layer `json:"layers,omitempty"`
+	// Model is nil unless the sweep file describes the model that its layers make.
+	Model   *ModelInfo `json:"model,omitempty"`
+	Targets []string   `json:"targets"`
 	// Axes holds the axes as written, then those left to their defaults. For a
 	// model it holds [LayerAxis], and then all the axes and values of its layers.
 	Axes        []Axis    `json:"axes"`

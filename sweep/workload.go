@@ -10,7 +10,7 @@ import (
 
 var (
 	// builtinWorkloads are the axes that change what a built-in kernel computes.
-	builtinWorkloads = []string{"batch", "loads", "stores", "stride", "pattern"}
+	builtinWorkloads = []string{TokensAxis, BatchAxis, "loads", "stores", "stride", "pattern"}
 	// onnxSettings are the axes of an ONNX model that are no dimension of an input.
 	onnxSettings = []string{"model", "threads", "inter_threads", "execution", "optimisation", "arena", "memory_pattern", "spinning"}
 	// workloadName matches the names that mean an amount of work even where nothing is known of the kernel.
@@ -34,6 +34,14 @@ func (s *Spec) WorkloadAxes() []string {
 func (s *Spec) IsWorkload(axis string) bool { return s.workloadTest()(axis) }
 
 func (s *Spec) workloadTest() func(axis string) bool {
+	test := s.statedWorkloadTest()
+	// Tokens decide the batch, which differs between layers.
+	followsTokens := s.Kernel.Builtin != "" && slices.Contains(AxisNames(s.Axes), TokensAxis) ||
+		slices.ContainsFunc(s.Layers, func(l Layer) bool { return l.Kernel.Builtin != "" && l.Has(TokensAxis) })
+	return func(axis string) bool { return test(axis) && (axis != BatchAxis || !followsTokens) }
+}
+
+func (s *Spec) statedWorkloadTest() func(axis string) bool {
 	switch {
 	case s.Workload != nil:
 		return func(axis string) bool { return slices.Contains(s.Workload, axis) }

@@ -20,6 +20,7 @@ func (l *loader) checkLayeredSpace(mustCount bool) (sweep.Count, error) {
 	if err := l.shareConstraints(); err != nil {
 		return sweep.Count{}, l.atSection(err, "constraints")
 	}
+	l.tieBatchesToTokens()
 	space, err := l.spec.Space()
 	if err != nil {
 		return sweep.Count{}, l.atSection(err, "layers")

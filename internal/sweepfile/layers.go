@@ -47,7 +47,7 @@ func (l *loader) readLayers(n *node) error {
 		}
 	}
 	for _, f := range shared {
-		if slices.ContainsFunc(l.layers, func(layer *loader) bool { return layer.takesAxis(f.Key) }) {
+		if f.Key == sweep.TokensAxis && l.axis(f.Key) != nil || slices.ContainsFunc(l.layers, func(layer *loader) bool { return layer.takesAxis(f.Key) }) {
 			continue
 		}
 		names := sweep.AxisNames(l.spec.Axes[1:])
@@ -60,7 +60,8 @@ func (l *loader) readLayers(n *node) error {
 }
 
 func (l *loader) readLayer(n *node) error {
-	keys, err := n.Section("a layer", layerExample, "name", "kernel", "size", "weights", "count", "space", "constants")
+	keys, err := n.Section("a layer", layerExample, "name", "kernel", "size", "weights", "count", "space", "constants",
+		"mixes", "experts", "batch_per_token", "last_token", "stored")
 	if err != nil {
 		return err
 	}
@@ -77,6 +78,7 @@ func (l *loader) readLayer(n *node) error {
 		return keys["name"].Errorf("layer %s is repeated; rename it, or give the first a count", name)
 	}
 	alone := l.subLoader(sweep.Spec{Files: l.spec.Files})
+	alone.options = l.options
 	layer := sweep.Layer{Name: name, Count: 1}
 	if err := alone.readAsLayer(&layer, keys, l.sections); err != nil {
 		return inLayerNamed(name, err)
@@ -125,7 +127,13 @@ func (l *loader) readAsLayer(layer *sweep.Layer, keys, model map[string]*node) e
 	if l.sections["space"], err = overlay(model["space"], keys["space"], "space", l.takesAxis); err != nil {
 		return err
 	}
-	if err := l.readAxes(l.sections["space"]); err != nil {
+	if err := l.expandMixes(layer, keys); err != nil {
+		return err
+	}
+	if err := l.readRepeats(layer, keys); err != nil {
+		return err
+	}
+	if err := l.readLayerAxes(layer, keys, model["space"]); err != nil {
 		return suggestOwnSpace(err, model["space"])
 	}
 	if err := l.readSource(kernel); err != nil {
@@ -230,7 +238,7 @@ func typeOf(values []any) reflect.Type {
 	return reflect.TypeOf(cmp.Or(values[:min(len(values), 2)]...)) // none comes at most once
 }
 
-// LackedAxes says, of each axis that a model varies, which layers lack it.
+// LackedAxes says, of each axis that a model varies, which layers lack it. A whole model has too many such to list.
 func LackedAxes(s *sweep.Spec) (remarks []string) {
 	for _, axis := range s.Axes {
 		var lacking []string
@@ -239,7 +247,7 @@ func LackedAxes(s *sweep.Spec) (remarks []string) {
 				lacking = append(lacking, layer.Name)
 			}
 		}
-		if lacking != nil && len(axis.Values) > 1 && axis.Name != sweep.LayerAxis {
+		if lacking != nil && len(axis.Values) > 1 && axis.Name != sweep.LayerAxis && s.Model == nil {
 			remarks = append(remarks, axis.Name+" is no axis of "+strings.Join(lacking, ", ")+", where it adds no points and is none")
 		}
 	}

@@ -94,6 +94,7 @@ type loader struct {
 	kernel    *catalog.KernelInfo // nil unless the kernel is built in
 	layers    []*loader           // what read each of a model's
 	used      *usage
+	options   options
 	// layerValues holds, for each of a model's axes, the values that it has so far.
 	layerValues map[string]map[any]bool
 }
@@ -169,6 +170,7 @@ func (l *loader) read() error {
 	}{
 		{"name", l.readName},
 		{"constants", l.readConstants},
+		{"model", l.readModelInfo},
 		{"layers", l.readLayers},
 		{"kernel", l.readKernel},
 		{"targets", l.readTargets},
@@ -205,7 +207,10 @@ func (l *loader) atSection(err error, section string) error {
 		return nil
 	}
 	if constraintErr, ok := errors.AsType[*enumerate.ConstraintError](err); ok {
-		return l.sections["constraints"].List()[constraintErr.Number].Errorf("%w", err)
+		// Those that tie batches to tokens come last, and have no line.
+		if written := l.sections["constraints"].List(); constraintErr.Number < len(written) {
+			return written[constraintErr.Number].Errorf("%w", err)
+		}
 	}
 	if n := l.sections[section]; n != nil {
 		return n.Errorf("%w", err)
