@@ -18,7 +18,7 @@ var attentionKernel = &Kernel{
 	KernelInfo: catalog.KernelInfo{
 		Name: "attention", Summary: "a decode step over quantised keys and values",
 		Sizes: sizes{"heads": 256, "context": 1024, "dim": 128},
-		Axes: withCommonAxes(2, quant.Names(),
+		Axes: withCommonAxes(2, simpleSchemes(),
 			powerOfTwoAxis("vector", "32-bit words in a packed load", 1, 1, 4)),
 	},
 	Class:      device.Reduction,

@@ -16,7 +16,7 @@ import (
 
 const maxInputRows = 1 << 15
 
-var plainGemmAxes = withCommonAxes(2, quant.Names(),
+var plainGemmAxes = withCommonAxes(2, simpleSchemes(),
 	intAxis("tile_x", "results that a thread holds along n", 4, 1, 16),
 	intAxis("tile_y", "results that a thread holds along m", 4, 1, 16))
 

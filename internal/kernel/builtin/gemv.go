@@ -10,13 +10,12 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/catalog"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
-	"github.com/warpsweep/warpsweep/internal/kernel/quant"
 )
 
 // maxPlainBatch is the most vectors whose sums a thread holds.
 const maxPlainBatch = 16
 
-var plainGemvAxes = withCommonAxes(2, quant.Names(),
+var plainGemvAxes = withCommonAxes(2, simpleSchemes(),
 	intAxis("rows_per_thread", "rows whose running results a thread holds", 1, 1, 32),
 	powerOfTwoAxis("vector", "32-bit words in a packed load", 1, 1, 4),
 	intAxis("batch", fmt.Sprintf("vectors; over %d need tensor_cores", maxPlainBatch), 1, 1, maxInputRows),

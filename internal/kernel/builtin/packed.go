@@ -3,6 +3,7 @@ package builtin
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 	"github.com/warpsweep/warpsweep/internal/kernel/quant"
@@ -29,6 +30,11 @@ var formats = map[quant.Scheme]format{
 	quant.Q4_0:    {valueBits: 4, headerBytes: 2, split: true},
 	quant.NF4:     {valueBits: 4},
 	quant.MXFP4:   {valueBits: 4, headerBytes: 1, split: true},
+}
+
+// simpleSchemes names those whose blocks have no more than a scale.
+func simpleSchemes() []string {
+	return slices.DeleteFunc(quant.Names(), func(name string) bool { return quant.Scheme(name).Grouping() != nil })
 }
 
 // A packedReader emits the loads of a quantised matrix, a chunk of words at a time.

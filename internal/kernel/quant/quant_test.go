@@ -153,6 +153,8 @@ func TestEachSchemeLosesWhatItsWidthSuggests(t *testing.T) {
 	}{
 		FP32: {16384, 0}, FP16: {8192, 2.1e-4}, BF16: {8192, 1.7e-3}, FP8E4M3: {4096, 0.026}, Int8: {4096, 0.009},
 		Q8_0: {4352, 0.0054}, Q4_0: {2304, 0.086}, NF4: {2048, 0.092}, MXFP4: {2176, 0.115},
+		Q4_1: {2560, 0.078}, Q5_0: {2816, 0.043}, Q5_1: {3072, 0.038}, Q4_K: {2304, 0.071}, Q5_K: {2816, 0.036}, Q6_K: {3360, 0.018},
+		AWQ: {2176, 0.1}, GPTQ: {2176, 0.1}, NVFP4: {2304, 0.095},
 	}
 	for _, name := range Names() {
 		s, want := Scheme(name), wanted[Scheme(name)]
@@ -168,13 +170,17 @@ func TestEachSchemeLosesWhatItsWidthSuggests(t *testing.T) {
 func TestExtremeRowsDecodeFiniteAndNoWorseThanZeros(t *testing.T) {
 	for _, name := range Names() {
 		for _, size := range []float32{0, 1e-45, 3e-43, 1e-39, 1e-37, 1e-9, 7e4, 6e5, 1e7, 1e30, math.MaxFloat32} {
-			values := make([]float32, 128)
+			values := make([]float32, 256)
 			for i := range values {
 				values[i] = size * (float32(i%9-4) / 4)
 			}
 			_, _, decoded := roundTrip(Scheme(name), values)
+			slack := 0.0
+			if g := Scheme(name).Grouping(); g != nil && g.HasMin {
+				slack = float64(size) / 8 // zero itself has no code
+			}
 			for i, x := range values {
-				if lost := math.Abs(float64(decoded[i]) - float64(x)); !(lost <= math.Abs(float64(x))) {
+				if lost := math.Abs(float64(decoded[i]) - float64(x)); !(lost <= max(math.Abs(float64(x)), slack)) {
 					t.Fatalf("%s turns %g into %g", name, x, decoded[i])
 				}
 			}

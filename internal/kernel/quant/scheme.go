@@ -10,6 +10,7 @@ package quant
 import (
 	"slices"
 
+	"github.com/warpsweep/warpsweep/internal/base/intmath"
 	"github.com/warpsweep/warpsweep/internal/base/suggest"
 )
 
@@ -36,6 +37,22 @@ const (
 	// MXFP4 is ggml's block of 32 in 17 bytes: an exponent, then nibbles placed
 	// as in Q4_0. See mxfp4Codes.
 	MXFP4 Scheme = "mxfp4"
+	// Q4_1 is ggml's block of 32 in 20 bytes: an fp16 scale and minimum, then nibbles placed as in Q4_0.
+	Q4_1 Scheme = "q4_1"
+	// Q5_0 and Q5_1 are Q4_0 and Q4_1 with a word of fifth bits before the nibbles.
+	Q5_0 Scheme = "q5_0"
+	Q5_1 Scheme = "q5_1"
+	// Q4_K, Q5_K and Q6_K are ggml's blocks of 256, whose groups have small integers for scales. See kquants.go.
+	Q4_K Scheme = "q4_k"
+	Q5_K Scheme = "q5_k"
+	Q6_K Scheme = "q6_k"
+	// AWQ and GPTQ have an fp16 scale and a zero point for each 128 nibbles. Their
+	// libraries interleave rows, as [Band] does. A row alone is as in [PutInt4Block].
+	AWQ  Scheme = "awq"
+	GPTQ Scheme = "gptq"
+	// NVFP4 is ggml's block of 64 in 36 bytes, times the row's scale: an E4M3 scale for each
+	// 16 values, then for each 16 byte j with the E2M1 codes of elements j and j+8.
+	NVFP4 Scheme = "nvfp4"
 )
 
 // A layout packs and decodes one stretch of a row that shares an fp32 scale.
@@ -67,6 +84,15 @@ var layouts = []layout{
 	{Q4_0, ggmlValues, q4Bytes, noScales, packQ4, decodeQ4},
 	{NF4, nf4Values, nf4Bytes, scaleForBlock, packNF4, decodeNF4},
 	{MXFP4, ggmlValues, mxfp4Bytes, noScales, packMXFP4, decodeMXFP4},
+	groupedLayout(Q4_1, noScales),
+	groupedLayout(Q5_0, noScales),
+	groupedLayout(Q5_1, noScales),
+	groupedLayout(Q4_K, noScales),
+	groupedLayout(Q5_K, noScales),
+	groupedLayout(Q6_K, noScales),
+	groupedLayout(AWQ, noScales),
+	groupedLayout(GPTQ, noScales),
+	groupedLayout(NVFP4, scaleForRow),
 }
 
 // Number counts the schemes from 1, and is 0 for any other name.
@@ -93,8 +119,24 @@ func Parse(name string) (Scheme, error) {
 	return Scheme(name), nil
 }
 
-// BlockValues is the number that a row's length must be a multiple of: 1, 32 or 64.
+// BlockValues is the number that a row's length must be a multiple of: a power of two, up to 256.
 func (s Scheme) BlockValues() int { return s.layout().blockValues }
+
+// Fits reports whether a row of cols values is whole blocks, as a file's must be.
+func (s Scheme) Fits(cols int) bool { return cols%s.BlockValues() == 0 }
+
+// MatrixBytes is the size of a matrix with all its scales, as its own library stores it. A row that does not fit is padded.
+func (s Scheme) MatrixBytes(rows, cols int64) int64 {
+	padded := intmath.RoundUp(int(cols), s.BlockValues())
+	switch s {
+	case AWQ, GPTQ:
+		groups := rows * int64(padded/int4Values)
+		return groups*(int4Values/2+2) + intmath.CeilDiv(groups, 2)
+	case NVFP4:
+		return rows*int64(s.RowBytes(padded)) + 4 // a file has one scale for all rows
+	}
+	return rows * int64(s.RowBytes(padded)+4*s.RowScales(padded))
+}
 
 // RowBytes is the size of a packed row of cols values, without its fp32 scales.
 func (s Scheme) RowBytes(cols int) int {
