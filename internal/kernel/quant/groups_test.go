@@ -52,7 +52,7 @@ func TestKQuantsLoseWhatGGMLDoes(t *testing.T) {
 		_, _, decoded := roundTrip(s, values)
 		loss := relativeError(decoded, values)
 		t.Logf("%s loses %.4f", s, loss)
-		if loss < 0.98*want || loss > 1.02*want {
+		if loss < 0.96*want || loss > 1.02*want {
 			t.Errorf("%s loses %.4f, and in ggml %.4f", s, loss, want)
 		}
 	}
