@@ -105,7 +105,7 @@ func (w *writer) compare(in *ir.Instr) string {
 	case in.Relation != ir.NotEqual:
 		return w.unsupported("`%v`", in)
 	case in.Type.IsFloat():
-		return fmt.Sprintf("(%s < %s) | (%[1]s > %[2]s)", a, b)
+		return fmt.Sprintf(w.operations[boolean][ir.Or], "("+a+" < "+b+")", "("+a+" > "+b+")")
 	}
 	return a + " != " + b
 }

@@ -3,8 +3,6 @@ package emit
 import (
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/base/intmath"
@@ -14,7 +12,9 @@ import (
 
 // WGSLConstants is the uniform variable that a launch of [WGSL]'s source fills with
 // its constant data. An array in the source would be copied by each thread that indexes it.
-const WGSLConstants = "constants"
+const WGSLConstants = constantsName
+
+type wgslDialect struct{ arrayDialect }
 
 // maxWorkgroups is what every WebGPU device allows along a dimension, and few allow more.
 const maxWorkgroups = 65535
@@ -98,30 +98,14 @@ func (g *wgslDialect) variables(c class, names []string) string {
 	return strings.Join(declarations, " ")
 }
 
-// legalise avoids two things that WGSL rejects: an infinite constant, for which the
-// largest power of two stands, and constant arithmetic that wraps, which is done here.
-func (g *wgslDialect) legalise(in ir.Instr) ir.Instr {
-	in.Src = slices.Clone(in.Src)
-	for i, o := range in.Src {
-		if x := ir.F32.Float(o.Bits); in.Type == ir.F32 && o.Kind == ir.Immediate && math.IsInf(x, 0) {
-			in.Src[i].Bits = ir.F32.Bits(math.Copysign(0x1p127, x))
-		}
+func (a *array) elementType() string {
+	switch {
+	case a.atomic:
+		return "atomic<u32>"
+	case a.elementBytes == 4:
+		return "u32"
 	}
-	if in.Type != ir.S32 && in.Type != ir.U32 || len(in.Src) < 2 || in.Src[0].Kind != ir.Immediate || in.Src[1].Kind != ir.Immediate {
-		return in
-	}
-	a, b := in.Src[0].Bits, in.Src[1].Bits
-	result, wraps := map[ir.Op]uint64{ir.Add: a + b, ir.Sub: a - b, ir.Mul: a * b, ir.Mad: a * b, ir.Shl: a << b}[in.Op]
-	if !wraps {
-		return in
-	}
-	in.Src[1].Bits = result
-	in.Op, in.Src = ir.Mov, in.Src[1:]
-	if len(in.Src) == 2 {
-		in.Op = ir.Add
-		return g.legalise(in)
-	}
-	return in
+	return fmt.Sprintf("vec%d<u32>", a.elementBytes/4)
 }
 
 var wgsl = &language{
