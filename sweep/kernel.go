@@ -79,6 +79,15 @@ type Argument struct {
 	Validation *Validation `json:"validation,omitempty"`
 	// TensorMap passes the array as a CUtensorMap, and not as a pointer.
 	TensorMap *TensorMap `json:"tensor_map,omitempty"`
+	Texture   *Texture   `json:"texture,omitempty"`
+}
+
+// A Texture says how a fragment shader samples an array.
+type Texture struct {
+	// Size has expressions for the width, height and depth, or is empty for those of the grid.
+	Size   []string `json:"size,omitempty"`
+	Filter string   `json:"filter"`
+	Wrap   string   `json:"wrap"`
 }
 
 // IsMapOfAnother reports whether the argument has no data of its own, being a tensor map of another's array.

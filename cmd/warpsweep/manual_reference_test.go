@@ -179,6 +179,7 @@ var keySections = []struct{ definition, heading string }{
 	{"argument", "Each of `args`"},
 	{"tensorMap", "`tensor_map`"},
 	{"descriptor", "`descriptor`"},
+	{"texture", "`texture`"},
 	{"commandKernel", "`kernel`, a command"},
 	{"modelKernel", "`kernel`, an ONNX model"},
 	{"modelInput", "Each of `inputs`"},

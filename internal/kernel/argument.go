@@ -33,6 +33,7 @@ type Argument struct {
 	InStruct bool
 	// TensorMap is what the struct holds of such an array, if not a pointer. A map of another's array is InStruct too, and has no data.
 	TensorMap *TensorMap
+	Texture   *Texture
 
 	// Zero says that it starts as all zeros, FromFile as a file's contents, and Packed as quantised weights.
 	Zero, FromFile, Packed bool

@@ -15,7 +15,7 @@ const argumentExample = "{name: x, type: f32, count: n, fill: random}"
 
 var argumentKeys = []string{
 	"name", "type", "value", "count", "fill", "range", "file", "cols", "scales_of", "output", "expected", "partial", "members",
-	"tensor_map", "descriptor",
+	"tensor_map", "descriptor", "texture",
 }
 
 // The words of a sweep file that an argument keeps.
@@ -95,6 +95,11 @@ func (l *loader) readArgument(n *node) (a sweep.Argument, err error) {
 			return a, err
 		}
 	}
+	if keys["texture"] != nil {
+		if a.Texture, err = l.readTexture(keys["texture"], "argument "+a.Name+": "); err != nil {
+			return a, err
+		}
+	}
 	if keys["descriptor"] != nil {
 		if err := l.readDescriptor(keys["descriptor"], &a); err != nil {
 			return a, err
@@ -128,7 +133,7 @@ func checkArgumentKeys(n *node, a *sweep.Argument, keys map[string]*node) error 
 		excludes []string
 		because  string
 	}{
-		{"value", []string{"count", "fill", "range", "file", "cols", "scales_of", "output", "expected", "tensor_map", "descriptor"}, "makes it a scalar"},
+		{"value", []string{"count", "fill", "range", "file", "cols", "scales_of", "output", "expected", "tensor_map", "descriptor", "texture"}, "makes it a scalar"},
 		{"descriptor", []string{"tensor_map"}, "gives its map"},
 		{"scales_of", []string{"count", "fill", "range", "file", "cols", "output", "expected"}, "gives its size and contents"},
 		{"file", []string{"fill", "range"}, "gives its contents"},

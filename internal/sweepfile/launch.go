@@ -12,11 +12,16 @@ import (
 func (l *loader) readLaunch(n *node, keys map[string]*node) (err error) {
 	source := l.spec.Kernel.Source
 	source.Block, source.SharedBytes = l.defaultBlock(), "0"
+	isFragments := languages.Of(source.Path).Fragments
 	switch {
 	case l.isProgram():
 		source.Block = [3]string{"1", "1", "1"}
 		err = rejectKeys(n, []string{"block", "cluster", "shared_bytes", "options", "constant_memory"},
 			"a kernel in C; here num_warps and the compiler decide the block and its shared memory")
+	case isFragments:
+		source.Block = [3]string{"1", "1", "1"}
+		err = rejectKeys(n, []string{"block", "cluster", "shared_bytes", "constant_memory"},
+			"a compute kernel; a fragment shader has only a grid, which is its width and height")
 	case keys["block"] != nil:
 		source.Block, err = l.readExtent(keys["block"], "block")
 	default:
@@ -25,6 +30,9 @@ func (l *loader) readLaunch(n *node, keys map[string]*node) (err error) {
 	}
 	if err != nil {
 		return err
+	}
+	if isFragments && (keys["grid"] == nil || len(keys["grid"].List()) > 2) {
+		return n.Errorf("a fragment shader needs a grid of its width and height, such as grid: [1024, 768]")
 	}
 	if keys["grid"] == nil {
 		return n.Errorf(`kernel needs a grid, counted in blocks, such as grid: ["ceil_div(n, block_x)"]`)

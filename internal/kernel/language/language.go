@@ -42,6 +42,8 @@ type Language struct {
 	PointersInStructs bool
 	// TensorMaps says that an array may be passed as a CUtensorMap.
 	TensorMaps bool
+	// Fragments says that its main runs once for each pixel of the grid. It has no block, and takes arguments by name.
+	Fragments bool
 
 	// Define returns the line that gives a name an axis's value.
 	Define func(name string, value any) string
@@ -89,6 +91,8 @@ type Preprocessor struct {
 	MayProvide func(header string) bool
 	// Shielded, if set, matches the compiler's headers that the axes' macros would break.
 	Shielded *regexp.Regexp
+	// StrictBools says that 1 and 0 cannot stand for true and false, except in an #if.
+	StrictBools bool
 	// RegisterCapOption comes before the number, in the option with which a build of the user's own caps registers.
 	RegisterCapOption string
 	// UnrollFactor, if set, takes the place of Define for an axis that `#pragma unroll` reads.

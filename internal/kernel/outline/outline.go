@@ -86,7 +86,9 @@ type Param struct {
 	// Count is for an array. Value is for a scalar; an integer with none gets a constant of its name.
 	Count, Value string
 	// Lanes is the length of a vector that is passed by value, and 0 for a scalar.
-	Lanes   int
+	Lanes int
+	// Values, if set, takes the place of Value and Lanes.
+	Values  []string
 	Members []Param
 }
 

@@ -31,6 +31,7 @@ type argument struct {
 	isNone                            bool
 	file, expected                    *dataFile
 	tensorMap                         *tensorMap
+	texture                           *texture
 	// typed is set if the type is an expression. The rest is then that of the first in byType.
 	typed  *formula
 	byType map[ir.Type]*argument
@@ -44,6 +45,7 @@ func newArgument(written sweep.Argument, formulas *formulaCompiler, read reader)
 		return newTypedArgument(written, formulas, read)
 	}
 	a = &argument{Argument: written, element: element, tensorMap: newTensorMap(written.TensorMap, formulas)}
+	a.texture = newTexture(written.Texture, formulas)
 	if a.isNone = a.Value == sweep.NoneValue; a.isNone {
 		a.Value = "0"
 	}

@@ -75,6 +75,9 @@ func (in *Instance) bindOne(a *argument, values []any) (binding, error) {
 	}
 	b := binding{threshold: a.threshold(), expected: expected.withThreshold(a.threshold())}
 	b.Argument = kernel.Argument{Name: a.Name, Type: a.element, Output: a.Output, Partial: a.Partial, None: a.isNone}
+	if b.Texture, err = a.texture.resolve(values); err != nil {
+		return binding{}, fmt.Errorf("texture: %w", err)
+	}
 	switch {
 	case a.value != nil:
 		b.Value = make([]byte, a.element.Bytes())

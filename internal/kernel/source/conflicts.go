@@ -48,7 +48,7 @@ func (k *Kernel) reachesWithoutMacro(axis int, s site, replacesOnDevice bool) bo
 	case k.entryUses(name) || name == registerCapAxis:
 		return true
 	case k.passes(axis):
-		return isLocal || s.kind != variable
+		return isLocal || s.kind != variable || k.code.language.Fragments // whose arguments are variables
 	case replacesOnDevice && (s.onHost || s.isMember || s.kind != variable):
 		return true
 	}

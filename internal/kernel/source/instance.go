@@ -135,6 +135,9 @@ func (in *Instance) Digest() string {
 		if b.TensorMap != nil {
 			parts = append(parts, *b.TensorMap)
 		}
+		if b.Texture != nil {
+			parts = append(parts, *b.Texture)
+		}
 	}
 	if reference := in.Reference(); in.kernel.NamesReference() && reference.String() != in.Config.String() {
 		if other, err := in.kernel.Instance(reference); err == nil {

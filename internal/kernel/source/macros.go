@@ -55,7 +55,7 @@ func (in *Instance) macros() map[string]any {
 	offer("QUANT_BLOCK_VALUES", in.Scheme.BlockValues())
 	offer("QUANT_BLOCK_BYTES", in.Scheme.RowBytes(in.Scheme.BlockValues()))
 	for i, p := range in.Config {
-		value := inSource(p)
+		value := k.strictBool(p.Name, inSource(p))
 		if k.replaces[p.Name] {
 			sites := k.code.sites[p.Name]
 			value = k.replacement(p, sites[slices.IndexFunc(sites, site.isReplaceable)])

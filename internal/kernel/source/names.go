@@ -87,6 +87,9 @@ func (c *code) scan(path, text string, outer conditions) (map[int]conditions, er
 		}
 	}
 	c.addKernels(tree.Functions(c.language.Preprocessor.KernelWords...))
+	if c.language.Fragments {
+		c.addKernels([]string{"main"})
+	}
 	return found.includes, nil
 }
 

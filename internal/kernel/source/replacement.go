@@ -3,6 +3,7 @@ package source
 import (
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/warpsweep/warpsweep/internal/kernel/cpp"
 	"github.com/warpsweep/warpsweep/internal/kernel/language"
@@ -15,7 +16,19 @@ func (k *Kernel) replacement(p sweep.Param, s site) any {
 	if k.isSwitch(p.Name) && (value == false || value == int64(0)) {
 		return nil
 	}
-	return typedLike(s.body, value)
+	if s.body == "0" || s.body == "1" {
+		return value
+	}
+	return k.strictBool(p.Name, typedLike(s.body, value))
+}
+
+// strictBool spells a truth as a word, in a language that needs it.
+func (k *Kernel) strictBool(name string, value any) any {
+	truth, isBool := value.(bool)
+	if preprocessor := k.code.language.Preprocessor; !isBool || preprocessor == nil || !preprocessor.StrictBools || k.code.tested[name] {
+		return value
+	}
+	return strconv.FormatBool(truth)
 }
 
 // isSwitch reports whether the source only asks if a macro is defined, so that 0 would mean the same as 1.

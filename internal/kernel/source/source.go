@@ -121,6 +121,9 @@ func CheckArgument(spec *sweep.Spec, written sweep.Argument, read func(path stri
 	if err := checkProgramArgument(written); err != nil && IsProgram(k.spec) {
 		return err
 	}
+	if err := checkTexture(k.spec, written); err != nil {
+		return err
+	}
 	if written.TensorMap != nil && (isConstant || !languages.Of(k.spec.Path).TensorMaps) {
 		return errors.New("a tensor_map is for the args of a kernel that runs on CUDA")
 	}

@@ -127,6 +127,10 @@ func (p *page) param(indent string, param outline.Param) {
 		keys = "count: " + word(param.Count) + ", output: true"
 	case param.IsArray:
 		keys = "count: " + word(param.Count)
+	case len(param.Values) == 1:
+		keys = "value: " + word(param.Values[0])
+	case len(param.Values) > 1:
+		keys = "value: " + list(param.Values, word)
 	case param.Lanes > 0:
 		keys = "value: " + list(slices.Repeat([]string{param.Value}, param.Lanes), word)
 	default:

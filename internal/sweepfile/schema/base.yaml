@@ -158,6 +158,15 @@ definitions:
         items: {$ref: "#/definitions/argument"}
       tensor_map: {$ref: "#/definitions/tensorMap", description: "Passes the array as a CUtensorMap, for TMA."}
       descriptor: {$ref: "#/definitions/descriptor", description: "Passes the array to a Triton kernel as a TensorDescriptor."}
+      texture: {$ref: "#/definitions/texture", description: "How a fragment shader samples the array."}
+
+  texture:
+    type: object
+    additionalProperties: false
+    properties:
+      size: {$ref: "#/definitions/sides", description: "The width, height and any depth in texels. The default is the grid. The count gives the channels."}
+      filter: {enum: [nearest, linear], default: nearest, description: "What a sample between texels gives."}
+      wrap: {enum: [clamp, repeat, mirror], default: clamp, description: "What a sample beyond an edge gives."}
 
   descriptor:
     type: object
