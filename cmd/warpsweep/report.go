@@ -65,9 +65,7 @@ func (a *app) report(ctx context.Context, sw *store.Sweep, options reportOptions
 	}
 	return a.withSurvey(ctx, sw, options.Flags, showsRecommended, func(v *survey.Survey) error {
 		a.warnOfMixedWorkloads(v)
-		p, err := web.Build(ctx, v, web.Options{
-			Commands: a.commandsFor(ctx, sw), Where: options.Where, ExplainFor: options.explainFor, AllowCommands: a.allowCommands,
-		})
+		p, err := web.Build(ctx, v, web.Options{Where: options.Where, ExplainFor: options.explainFor, AllowCommands: a.allowCommands})
 		if err != nil {
 			return err
 		}

@@ -97,7 +97,7 @@ func (a *app) serve(ctx context.Context, options serveOptions) (err error) {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", ui)
-	mux.Handle(web.Path, web.Handler(s, a.commandsFor))
+	mux.Handle(web.Path, web.Handler(s))
 	mux.Handle(strings.TrimSuffix(web.Path, "/"), http.RedirectHandler(base+web.Path, http.StatusTemporaryRedirect))
 	metrics := mountMetrics(mux)
 	httpAddress, stopHTTP, err := serveHTTP(ctx, options.http, web.RequireKey(keys, mux))

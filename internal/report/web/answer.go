@@ -15,8 +15,12 @@ const maxTies = 20
 type group struct {
 	Target int         `json:"target"`
 	Label  [][2]string `json:"label"` // names and values
-	Points int         `json:"points"`
-	Best   int         `json:"best"`
+	// Work is the same for the groups that differ only in their schemes.
+	Work int `json:"work"`
+	// Launches is how often a model launches the group's layer, or else 1.
+	Launches float64 `json:"launches"`
+	Points   int     `json:"points"`
+	Best     int     `json:"best"`
 	// MaxOccupancyBest is the fastest point at the highest occupancy, which is what tuning for occupancy would find.
 	MaxOccupancyBest int     `json:"max_occupancy_best"`
 	MedianUS         float64 `json:"median_us"`
@@ -40,8 +44,9 @@ type why struct {
 
 func (c *dataset) answers() []group {
 	groups := make([]group, len(c.survey.Groups))
-	for i, g := range c.survey.Groups {
-		groups[i] = c.answer(g)
+	for i, winner := range c.survey.Winners() {
+		groups[i] = c.answer(c.survey.Groups[i])
+		groups[i].Work = winner
 	}
 	for from := range c.sources {
 		var own []*group
@@ -67,7 +72,7 @@ func (c *dataset) answers() []group {
 func (c *dataset) answer(g *analysis.Ranking) group {
 	tied := g.PositionsOf(g.TiedWithFastest()...)
 	a := group{
-		Target: c.survey.TargetIndex(g.Positions[0]), Label: [][2]string{}, Points: len(g.Positions),
+		Target: c.survey.TargetIndex(g.Positions[0]), Label: [][2]string{}, Points: len(g.Positions), Launches: c.survey.Launches(g),
 		Best: g.PositionsOf(g.Fastest)[0], MaxOccupancyBest: g.PositionsOf(g.FastestAtMaxOccupancy)[0],
 		Front: g.PositionsOf(g.Front...), Knee: g.PositionsOf(g.Knee)[0],
 		Tied: tied[:min(len(tied), maxTies)], Ties: len(tied), Elsewhere: slices.Repeat([]int{none}, len(c.sources)),

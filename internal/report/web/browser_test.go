@@ -93,7 +93,7 @@ func visit(t *testing.T, url string) tab {
 		cancel()
 		closeTab()
 		listeners.Wait()
-		if err != nil || !slices.Contains(requested, url) || slices.ContainsFunc(requested, func(other string) bool { return !strings.HasPrefix(other, url) && other != "data:," }) {
+		if err != nil || !slices.Contains(requested, url) || slices.ContainsFunc(requested, func(other string) bool { return !strings.HasPrefix(other, url) && !strings.HasPrefix(other, "data:") }) {
 			t.Errorf("requested %q; %v", requested, err)
 		}
 	})

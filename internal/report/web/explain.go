@@ -38,8 +38,8 @@ func (c *dataset) explainable(target int) bool {
 	return c.sweep().Origin == nil && !targetinfo.KindOf(c.sweep().Targets[target].Target).Replayed
 }
 
-// explainAhead gives each group its why and then, for a file, the points most likely to be
-// clicked their details. What there is no time for is left out.
+// explainAhead gives each group its why and then, for a file, checks the points that filters put first,
+// and gives those most likely to be clicked their details. What there is no time for is left out.
 func (p *Page) explainAhead(parent context.Context) error {
 	wanted := p.mostWanted()
 	if len(wanted) == 0 {
@@ -58,6 +58,11 @@ func (p *Page) explainAhead(parent context.Context) error {
 		if best >= 0 && atMax >= 0 && p.sources[g.Target] == "simulated" && ctx.Err() == nil {
 			g.Why = e.why(ctx, rows[atMax], rows[best])
 		}
+	}
+	if !p.options.onDemand {
+		checking, stop := context.WithTimeout(ctx, p.options.ExplainFor/2)
+		e.checkAhead(checking)
+		stop()
 	}
 	for i := 0; i < len(wanted) && !p.options.onDemand && ctx.Err() == nil; i++ {
 		if d := e.detail(ctx, wanted[i], rows[i]); ctx.Err() == nil {
@@ -96,7 +101,7 @@ func (p *Page) groupsInTurn() []*group {
 	for i := range p.Groups {
 		switch g := &p.Groups[i]; {
 		case g.Best == none || !p.explainable(g.Target):
-		case p.Targets[g.Target].Lead == i:
+		case p.Targets[g.Target].lead == i:
 			leads = append(leads, g)
 		default:
 			rest = append(rest, g)
@@ -152,7 +157,7 @@ func (e explainer) why(ctx context.Context, atMax, best sweep.Row) *why {
 
 func (e explainer) detail(ctx context.Context, row int, whole sweep.Row) (d detail) {
 	if !targetinfo.KindOf(whole.Target).Simulated {
-		record := explain.Recorded(e.sweep().Spec, []sweep.Row{whole}, e.options.Commands.On)
+		record := explain.Recorded(e.sweep().Spec, []sweep.Row{whole}, e.commands.On)
 		return detail{Remark: record.Simulator, Commands: record.Commands}
 	}
 	subject, err := e.subject(whole, e.neighbours(e.positions[row], whole.Config))

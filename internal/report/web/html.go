@@ -61,11 +61,12 @@ const shell = `<!doctype html>
 </html>
 `
 
-// boot tells the script what to show: a page, or where to keep fetching a page or the list of sweeps.
+// boot tells the script what to show: a page, or where to keep fetching a page and its status, or the list of sweeps.
 type boot struct {
-	Page    *Page  `json:"page,omitempty"`
-	PageURL string `json:"page_url,omitempty"`
-	ListURL string `json:"list_url,omitempty"`
+	Page      *Page  `json:"page,omitempty"`
+	PageURL   string `json:"page_url,omitempty"`
+	StatusURL string `json:"status_url,omitempty"`
+	ListURL   string `json:"list_url,omitempty"`
 }
 
 // Write writes the page as one HTML file that needs nothing else.

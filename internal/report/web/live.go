@@ -28,9 +28,8 @@ const (
 )
 
 type live struct {
-	store    *store.Store
-	commands func(context.Context, *store.Sweep) report.Commands
-	list     paced
+	store *store.Store
+	list  paced
 
 	mu    sync.Mutex
 	pages []*livePage // the one last asked for is last
@@ -40,12 +39,13 @@ type live struct {
 
 type livePage struct {
 	id string
-	paced
+	// The status is apart, since it changes when no row does, and must not wait for the page.
+	page, status paced
 }
 
 // Handler serves the list of a store's sweeps, and each sweep's page as its rows arrive. It takes only GET and HEAD.
-func Handler(s *store.Store, commands func(context.Context, *store.Sweep) report.Commands) http.Handler {
-	l := &live{store: s, commands: commands, explaining: make(chan struct{}, 1)}
+func Handler(s *store.Store) http.Handler {
+	l := &live{store: s, explaining: make(chan struct{}, 1)}
 	policy := policy() + "; connect-src 'self'"
 	mux := http.NewServeMux()
 	route := func(pattern, contentType string, serve func(http.ResponseWriter, *http.Request) error) {
@@ -71,11 +71,13 @@ func Handler(s *store.Store, commands func(context.Context, *store.Sweep) report
 		if err != nil {
 			return err
 		}
-		return writeHTML(w, policy, sw.Spec.Name, boot{PageURL: "./data/pages/" + sw.ID})
+		return writeHTML(w, policy, sw.Spec.Name, boot{PageURL: "./data/pages/" + sw.ID, StatusURL: "./data/status/" + sw.ID})
 	})
 	route("data/list", "application/json", l.serveList)
 	route("data/pages/{id}", "application/json", l.servePage)
-	route("data/pages/{id}/{point}", "application/json", l.servePoint)
+	route("data/status/{id}", "application/json", l.serveStatus)
+	route("data/pages/{id}/{point}", "application/json", servePoint(l, (*Page).explainRow))
+	route("data/pages/{id}/{point}/check", "application/json", servePoint(l, (*Page).checkRow))
 	return RefuseRebinding(mux)
 }
 
@@ -112,27 +114,45 @@ func (l *live) servePage(w http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
-func (l *live) servePoint(w http.ResponseWriter, r *http.Request) error {
-	current, err := l.page(r.Context(), r.PathValue("id"))
+func (l *live) serveStatus(w http.ResponseWriter, r *http.Request) error {
+	sw, err := l.store.Sweep(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	p := current.value.(*Page)
-	row := slices.Index(p.IDs, r.PathValue("point"))
-	if row < 0 {
-		return fmt.Errorf("the page has no such point now: %w", fs.ErrNotExist)
+	current, err := l.kept(sw.ID).status.get(func(any) (any, error) {
+		status, err := report.StatusOf(r.Context(), sw)
+		return &status, err
+	})
+	if err == nil {
+		current.serve(w, r)
 	}
-	select {
-	case l.explaining <- struct{}{}:
-		defer func() { <-l.explaining }()
-	case <-r.Context().Done():
-		return r.Context().Err()
+	return err
+}
+
+// servePoint answers with what the simulator finds of a point.
+func servePoint[T any](l *live, simulate func(*Page, context.Context, int) (T, error)) func(http.ResponseWriter, *http.Request) error {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		current, err := l.page(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		p := current.value.(*Page)
+		row := slices.Index(p.IDs, r.PathValue("point"))
+		if row < 0 {
+			return fmt.Errorf("the page has no such point now: %w", fs.ErrNotExist)
+		}
+		select {
+		case l.explaining <- struct{}{}:
+			defer func() { <-l.explaining }()
+		case <-r.Context().Done():
+			return r.Context().Err()
+		}
+		found, err := simulate(p, r.Context(), row)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(w).Encode(found)
 	}
-	d, err := p.explainRow(r.Context(), row)
-	if err != nil {
-		return err
-	}
-	return json.NewEncoder(w).Encode(d)
 }
 
 // page builds a sweep's page again only if its rows or its state have changed.
@@ -141,14 +161,14 @@ func (l *live) page(ctx context.Context, id string) (version, error) {
 	if err != nil {
 		return version{}, err
 	}
-	return l.kept(id).get(func(last any) (built any, err error) {
+	return l.kept(id).page.get(func(last any) (built any, err error) {
 		if p, had := last.(*Page); had {
 			if progress, err := sw.Progress(ctx); err != nil || reflect.DeepEqual(progress, p.survey.Snapshot.Progress) {
 				return p, err
 			}
 		}
 		err = survey.With(ctx, sw, survey.Flags{}, func(v *survey.Survey) (err error) {
-			built, err = Build(ctx, v, Options{Commands: l.commands(ctx, sw), ExplainFor: liveExplainFor, onDemand: true})
+			built, err = Build(ctx, v, Options{ExplainFor: liveExplainFor, onDemand: true})
 			return err
 		})
 		return built, err

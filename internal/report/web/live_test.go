@@ -1,19 +1,17 @@
 package web_test
 
 import (
-	"context"
 	"net/http"
 	"net/http/httptest"
 	"testing"
 
-	"github.com/warpsweep/warpsweep/internal/report"
 	"github.com/warpsweep/warpsweep/internal/report/web"
 	"github.com/warpsweep/warpsweep/internal/store"
 	"github.com/warpsweep/warpsweep/internal/store/storetest"
 )
 
 func serve(t *testing.T, s *store.Store) (url string) {
-	server := httptest.NewServer(web.Handler(s, func(_ context.Context, sw *store.Sweep) report.Commands { return report.Commands{Sweep: sw.Spec.Name} }))
+	server := httptest.NewServer(web.Handler(s))
 	t.Cleanup(server.Close)
 	return server.URL + web.Path
 }

@@ -2,8 +2,8 @@
 //
 // Whatever needs every row, such as fronts, importance and the simulator's
 // agreement with a device, is worked out here. The script in web/ gets those
-// answers and a table of rows, and only filters and draws. web/types.d.ts
-// describes the same JSON as the types of this file.
+// answers and a table of rows, which it draws, and ranks again when filters
+// leave some out. web/types.d.ts describes the same JSON as the types of this file.
 package web
 
 import (
@@ -25,7 +25,6 @@ import (
 
 // Options say how a page is built.
 type Options struct {
-	Commands report.Commands
 	// Where is the survey's filter, for the page to quote.
 	Where string
 	// ExplainFor limits the time spent in the simulator.
@@ -47,6 +46,7 @@ type Page struct {
 	Damaged    int               `json:"damaged"`
 	Where      string            `json:"where"`
 	Objectives []sweep.Objective `json:"objectives"`
+	Pareto     string            `json:"pareto"` // the command
 	Targets    []targetInfo      `json:"targets"`
 	Layers     []layer           `json:"layers"`
 	Groups     []group           `json:"groups"`
@@ -59,10 +59,12 @@ type Page struct {
 	Importance []survey.Importance `json:"importance"`
 	Agreements []agreement         `json:"agreements"`
 	Failures   []failure           `json:"failures"`
-	Details    map[int]detail      `json:"details"` // by row
+	Details    map[int]detail      `json:"details"`  // by row
+	Verdicts   map[int]verdict     `json:"verdicts"` // by row
 
 	*dataset  `json:"-"`
 	options   Options
+	commands  report.Commands
 	timedOut  bool  // time ran out before all that was wanted was explained
 	positions []int // each row's in the snapshot, ascending
 }
@@ -76,13 +78,13 @@ type targetInfo struct {
 	Prior     bool     `json:"prior"`
 	Collapsed []string `json:"collapsed"`
 	Notes     []string `json:"notes"`
-	// Lead is the group that the answer opens on, or -1.
-	Lead int `json:"lead"`
 	// Command shows a point again. It is in two parts, between which goes the point's id.
 	Command [2]string `json:"command"`
 	// Rerun is empty for a target that cannot evaluate a point.
 	Rerun string `json:"rerun"`
 	Roofs *roofs `json:"roofs"`
+
+	lead int // the group that the answer opens on, or -1
 }
 
 // A layer lacks those of its model's parameters that its kernel does not have.
@@ -112,11 +114,16 @@ func Build(ctx context.Context, v *survey.Survey, options Options) (*Page, error
 		return nil, err
 	}
 	sw, progress := v.Snapshot.Sweep(), v.Snapshot.Progress
+	commands, err := commandsFor(sw)
+	if err != nil {
+		return nil, err
+	}
 	p := &Page{
 		ID: sw.ID, Name: sw.Spec.Name, Kernel: describeKernel(sw), Live: options.onDemand, State: progress.State, Tally: progress.Tally,
 		Damaged: len(progress.Damaged), Where: options.Where, Objectives: append([]sweep.Objective{}, v.Objectives...),
 		Groups: c.answers(), Agreements: c.agreements(), Failures: c.failures, Details: map[int]detail{},
-		Layers: layersOf(sw.Spec), dataset: c, options: options,
+		Layers: layersOf(sw.Spec), Pareto: paretoCommand(commands, v), Verdicts: map[int]verdict{},
+		dataset: c, options: options, commands: commands,
 	}
 	caveats, err := fronts.Caveats(ctx, v)
 	if err != nil {
@@ -151,11 +158,11 @@ func (p *Page) Explained() (points int) {
 
 func (p *Page) describeTarget(target int, caveats []string) targetInfo {
 	const placeholder = "POINT-ID-GOES-HERE"
-	sw, commands := p.sweep(), p.options.Commands
+	sw, commands := p.sweep(), p.commands
 	b := sw.Targets[target]
 	t := targetInfo{
 		Target: b.Target, Device: b.Device, Tally: p.survey.Snapshot.Progress.Targets[target], Source: p.sources[target],
-		Lead: p.survey.Lead(target, p.survey.Winners()), Prior: sw.Spec.IsPrior(b.Target),
+		lead: p.survey.Lead(target, p.survey.Winners()), Prior: sw.Spec.IsPrior(b.Target),
 		Collapsed: append([]string{}, b.Collapsed...), Notes: caveats,
 	}
 	if t.Source == "" && targetinfo.KindOf(b.Target).Simulated {

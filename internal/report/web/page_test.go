@@ -14,7 +14,6 @@ import (
 
 	"github.com/warpsweep/warpsweep/internal/backend/registry"
 	"github.com/warpsweep/warpsweep/internal/host/testenv"
-	"github.com/warpsweep/warpsweep/internal/report"
 	"github.com/warpsweep/warpsweep/internal/report/survey"
 	"github.com/warpsweep/warpsweep/internal/report/web"
 	"github.com/warpsweep/warpsweep/internal/store"
@@ -29,7 +28,7 @@ func build(t testing.TB, sw *store.Sweep, flags survey.Flags, explainFor time.Du
 	t.Helper()
 	must(t, survey.With(t.Context(), sw, flags, func(v *survey.Survey) (err error) {
 		found = v
-		p, err = web.Build(t.Context(), v, web.Options{Commands: report.Commands{Sweep: sw.Spec.Name}, Where: flags.Where, ExplainFor: explainFor})
+		p, err = web.Build(t.Context(), v, web.Options{Where: flags.Where, ExplainFor: explainFor})
 		return err
 	}))
 	return p, found
@@ -179,9 +178,7 @@ func TestAMeasuredPointIsPairedWithTheSimulatedOneThatLeavesWhatItIgnoresAlone(t
 
 func TestTheAnswerOpensOnTheFastestSchemeForTheCostliestWork(t *testing.T) {
 	p, _ := build(t, storetest.Finished(t, storetest.New(t), storetest.Spec()), survey.Flags{By: []string{"target", "block_x", "quant"}}, 0)
-	if got, want := p.Groups[p.Targets[0].Lead].Label, [][2]string{{"block_x", "512"}, {"quant", "int8"}}; !slices.Equal(got, want) {
-		t.Errorf("it opens on %v, want %v", got, want)
-	}
+	open(t, p).shows(".card:first-of-type .headline", "best for block_x=512 quant=int8")
 }
 
 func TestAModelsBestIsFoundOnATargetThatIgnoresAnAxisInOneLayer(t *testing.T) {

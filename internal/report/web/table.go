@@ -26,6 +26,10 @@ type tableColumn struct {
 	Role   column.Role `json:"role"`
 	Levels []string    `json:"levels"`
 	Values numbers     `json:"values"`
+	// BareLevels are those that are not text, so that neither an expression nor CSV quotes them.
+	BareLevels []string `json:"bare_levels,omitempty"`
+	// Nameable says whether --where can name it.
+	Nameable bool `json:"nameable"`
 
 	source    column.Column
 	codes     map[any]int
@@ -84,7 +88,7 @@ func (p *Page) readTable(ctx context.Context) error {
 
 func (p *Page) newColumns() []tableColumn {
 	// Rounding these would make ties that the fronts do not have.
-	exact := []string{"time_us", "occupancy", "ilp", "quant_error", "measured_at_s"}
+	exact := []string{"time_us", "time_lo_us", "time_hi_us", "occupancy", "ilp", "quant_error", "measured_at_s"}
 	for _, objective := range p.Objectives {
 		exact = append(exact, objective.Column)
 	}
@@ -96,7 +100,7 @@ func (p *Page) newColumns() []tableColumn {
 		if isEmpty || c.Kind == column.Floats || c.Name == "point_id" || c.Name == "device" {
 			continue
 		}
-		t := tableColumn{Name: c.Name, Unit: c.Unit, Role: c.Role, source: c, Values: numbers{digits: 5}}
+		t := tableColumn{Name: c.Name, Unit: c.Unit, Role: c.Role, Nameable: expr.CheckName(c.Name) == nil, source: c, Values: numbers{digits: 7}}
 		if slices.Contains(exact, c.Name) {
 			t.Values.digits = -1
 		}
@@ -133,6 +137,9 @@ func (t *tableColumn) code(value any) int {
 		code = len(t.Levels)
 		t.codes[value], t.seen, t.Levels = code, append(t.seen, value), append(t.Levels, expr.Format(value))
 		t.textBytes += len(t.Levels[code])
+		if _, isText := value.(string); !isText {
+			t.BareLevels = append(t.BareLevels, t.Levels[code])
+		}
 	}
 	return code
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	// A page has every row of a sweep up to this size. Beyond it, half as many
-	// are a sample, and at most as many again make heat maps exact.
+	// are a sample, at most as many again make heat maps exact, and likewise filters.
 	maxRows = 20_000
 	// Beyond so many front points, those that tie in every objective are thinned.
 	maxFrontRows = 50_000
@@ -24,6 +24,8 @@ type thinning struct {
 	FrontTies int `json:"front_ties"`
 	// Exact holds the pairs of parameters for which the fastest point with every two values is kept.
 	Exact [][2]string `json:"exact"`
+	// Fronts holds the parameters under a filter on any one of which the fronts and the best points are kept.
+	Fronts []string `json:"fronts"`
 }
 
 // references visits every position that the page names, but for the fronts.
@@ -96,11 +98,12 @@ func (p *Page) thin() {
 		kept = slices.Concat(kept, g.PositionsOf(front...), p.plottedFronts(g))
 	}
 	cells, exact := p.heatCells()
-	kept = slices.DeleteFunc(append(kept, cells...), func(position int) bool { return position == none })
+	leaders, filterable := p.filteredLeaders()
+	kept = slices.DeleteFunc(slices.Concat(kept, cells, leaders), func(position int) bool { return position == none })
 	slices.Sort(kept)
 	p.positions = slices.Compact(kept)
 	if len(p.positions) < all {
-		p.Thinning = &thinning{Of: all, Exact: exact}
+		p.Thinning = &thinning{Of: all, Exact: exact, Fronts: filterable}
 	}
 }
 

@@ -34,7 +34,7 @@ func TestThePageOpensOnTheBestPointAndWhatItGainsOverTheHighestOccupancy(t *test
 	b.hover("#tradeoff .best")
 	b.shows("#tip", "the best of its group", "simulated time")
 	b.click("#tradeoff .best")
-	b.shows("dialog[open]", "Findings", "Simulated time by cause", "warpsweep explain gemv "+best.PointID[:12], "--target sim:a100 --fresh")
+	b.shows("dialog[open]", "Findings", "Simulated time by cause", "warpsweep explain "+sw.ID+" "+best.PointID[:12], "--target sim:a100 --fresh")
 	b.press(kb.Escape)
 	b.click("#failures .link")
 	b.shows("dialog[open] .log", "threads")
@@ -46,7 +46,7 @@ func TestAPointThatWasNotExplainedAheadShowsItsRowsCauses(t *testing.T) {
 	p, _ := build(t, sw, survey.Flags{}, 0)
 	b := open(t, p)
 	b.click(".headline .link")
-	b.shows("dialog[open]", "lost cycles by cause", "The command below", "warpsweep explain gemv")
+	b.shows("dialog[open]", "lost cycles by cause", "The command below", "warpsweep explain "+sw.ID)
 }
 
 func TestEveryViewIsThereWithUnitsOnItsAxes(t *testing.T) {
@@ -96,7 +96,7 @@ func TestTheKeyboardAloneFiltersChangesAxesAndOpensAPoint(t *testing.T) {
 	b.press(kb.Enter)
 	b.shows("dialog[open]", pointedAt)
 	b.press(kb.Escape)
-	if b.has("dialog[open]", 0); b.focused() != "tradeoff 0" {
+	if b.has("dialog[open]", 0); b.focused() != "tradeoff sim:large quant=int8" {
 		t.Errorf("after closing, the focus is on %q", b.focused())
 	}
 
@@ -145,7 +145,7 @@ func TestMeasuredTimesAreMarkedSoAndComeWithIntervalsAndTies(t *testing.T) {
 	b.has("figure:has(figcaption .measured) :is(.marks, .fill).simulated, figure:has(figcaption .simulated) :is(.marks, .fill).measured", 0)
 	b.isSound()
 	b.click(".card.measured .headline .link")
-	b.shows("dialog[open]", "A measurement gives no causes", "warpsweep explain demo target=sim:large")
+	b.shows("dialog[open]", "A measurement gives no causes", " target=sim:large")
 }
 
 func TestUnfinishedAndFailedSweepsSaySo(t *testing.T) {

@@ -1,13 +1,16 @@
 // What the page opens on: each target's best point, what it gains, and why.
-import { chip, choices, choose, firstFew, pointLink, section, settings, targetTitle } from "./controls.js";
+import { chip, errorTag, firstFew, pointLink, section, settings, targetTitle, uncheckedTag, who } from "./controls.js";
 import {
   awaitsCheck,
   CHECK_ADVICE,
   columnOf,
+  fastestOf,
+  groupOf,
   groupsOn,
   labelText,
   numberOf,
   page,
+  parameters,
   provenance,
   settingsOf,
   sourceOf,
@@ -17,8 +20,10 @@ import {
   wordOf,
 } from "./data.js";
 import { bar, el, note, table } from "./dom.js";
-import { targetIsShown } from "./filters.js";
+import { narrowed, shownRows, targetIsShown } from "./filters.js";
 import { cellText, count, dotted, numberText, percent, spaced, times, titleOf } from "./format.js";
+import { choices, choose } from "./link.js";
+import { leadOf } from "./ranking.js";
 
 const MOST_CAUSES = 5;
 const MOST_TIES = 4;
@@ -44,7 +49,7 @@ function gain(group) {
   const { best, max_occupancy_best: atMax } = group;
   const occupancy = (/** @type {Row} */ row) => percent(numberOf("occupancy", row));
   const asFastAs = (/** @type {number} */ time) => el("b", {}, `${times(time / timeOf(best))} as fast`);
-  const overMedian = group.points > 1 && [asFastAs(group.median_us), " as the median point"];
+  const overMedian = group.points > 1 && group.median_us > 0 && [asFastAs(group.median_us), " as the median point"];
   if (atMax < 0) return [overMedian, overMedian && ". ", "This target reports no occupancy."];
   if (atMax === best) {
     return [`It also has the highest occupancy, ${occupancy(best)}`, overMedian && [", and is ", overMedian], "."];
@@ -70,13 +75,21 @@ function reason(group, target) {
       sourceOf(target) === "simulated" ? "Open either point for its causes." : "A measurement gives no causes.";
     return `That one has ${differs}. ${causes}`;
   }
-  const ofTime = page.importance.find((entry) => entry.target === target.target && entry.column === "time_us");
-  const mostImportant = ofTime?.parameters.find(({ name }) => tunables().some((column) => column.name === name));
   const largest = why?.causes.reduce((most, cause) => (cause.b > most.b ? cause : most));
-  return [
-    largest && `The largest share of its time goes to ${spaced(largest.name)}. `,
-    mostImportant && `Over this target’s points, ${mostImportant.name} is the setting that matters most.`,
-  ];
+  return [largest && `The largest share of its time goes to ${spaced(largest.name)}. `, whatMatters(target)];
+}
+
+/**
+ * Gives the start of the target's Importance, as far as the first parameter that varies within a group.
+ * @param {Target} target
+ */
+function whatMatters(target) {
+  const ofTime = page.importance.find((entry) => entry.target === target.target && entry.column === "time_us");
+  const among = (/** @type {Column[]} */ columns, /** @type {string} */ name) => columns.some((c) => c.name === name);
+  const names = (ofTime?.parameters ?? []).map(({ name }) => name).filter((name) => among(parameters(), name));
+  const [first, ...next] = names.slice(0, Math.max(1, 1 + names.findIndex((name) => among(tunables(), name))));
+  const then = next.map((name) => `, then ${name}`).join("");
+  return first && `Over all of this target’s points, ${first} matters most to the time${then}.`;
 }
 
 /**
@@ -156,20 +169,29 @@ function groupTable(target, groups, lead) {
   const { items, button } = firstFew(key, groups, 8, "group");
   const slowest = groups.reduce((most, group) => (group.best < 0 ? most : Math.max(most, timeOf(group.best))), 0);
   const hasRivals = groups.some((group) => group.max_occupancy_best >= 0);
+  const isLossy = groups.some((group) => numberOf("quant_error", group.best) > 0);
   const lines = items.map((group) => {
     const label = labelText(group.label);
     const values = group.label.map(([, value]) => value).join(" · ");
-    if (group.best < 0) return [values, "", "no time", "", ""];
+    if (group.best < 0) return [values, "", "no time", "", "", ""];
     return [
       chip(`${key} ${label}`, group === lead, label, values, () => choose(key, label)),
       bar(timeOf(group.best) / slowest, `${sourceOf(target)} accent`),
-      pointLink("best", group.best, timeText(group.best)),
+      [uncheckedTag(group.best), " ", pointLink("best", group.best, timeText(group.best))],
+      isLossy && cellText(columnOf("quant_error"), group.best),
       hasRivals && gainCell(group),
       settings(group.best, tunables()),
     ];
   });
   const names = lead.label.map(([name]) => name).join(" · ");
-  const headings = [names, "", `>${sourceOf(target)} best`, hasRivals ? ">gain on highest occupancy" : "", "with"];
+  const headings = [
+    names,
+    "",
+    `>${sourceOf(target)} best`,
+    isLossy ? ">error" : "",
+    hasRivals ? ">gain on highest occupancy" : "",
+    "with",
+  ];
   return [table(headings, lines), button];
 }
 
@@ -179,7 +201,9 @@ function noAnswer(target) {
   if (!target.by_status.ok) {
     return [`All ${count(target.done, "point")} so far failed. `, el("a", { href: "#failures" }, "See why"), "."];
   }
-  return groupsOn(target).length === 0 ? "No point meets the report’s --where." : "No point has a time.";
+  if (groupsOn(target).length > 0)
+    return narrowed().length > 0 ? "No point that passes the filters has a time." : "No point has a time.";
+  return narrowed().length > 0 ? "No point passes the filters." : "No point meets the report’s --where.";
 }
 
 /** @param {Target} target */
@@ -199,6 +223,20 @@ function cardHeader(target) {
 }
 
 /**
+ * Warns that a group's best may be wrong, and offers the best that is known to be right.
+ * @param {Group} group
+ */
+function checkWarning(group) {
+  const checked = fastestOf(shownRows().filter((row) => groupOf(row) === group && !awaitsCheck(row)));
+  const other = checked >= 0 && [
+    " The fastest checked point takes ",
+    pointLink("checked", checked, timeText(checked)),
+    ".",
+  ];
+  return el("p", { class: "notice" }, "Its output is not checked yet, so it may be wrong.", other, ` ${CHECK_ADVICE}`);
+}
+
+/**
  * @param {Target} target
  * @param {Group} lead
  */
@@ -206,23 +244,40 @@ function leadAnswer(target, lead) {
   let claim = ` ${sourceOf(target)}, best `;
   if (target.done < target.points) claim += "so far ";
   else if (target.search) claim += "found ";
-  if (lead.label.length > 0) claim += `for ${labelText(lead.label)}`;
+  if (lead.label.length > 0) claim += `for ${labelText(lead.label)} `;
+  if (narrowed().length > 0) claim += "under the filters";
   const words = [
-    el("p", { class: "headline" }, pointLink("lead", lead.best, timeText(lead.best)), el("span", {}, claim)),
+    el(
+      "p",
+      { class: "headline" },
+      pointLink("lead", lead.best, timeText(lead.best)),
+      el("span", {}, claim),
+      errorTag(lead.best),
+      uncheckedTag(lead.best),
+    ),
     el("p", {}, settings(lead.best, tunables())),
     el("p", { class: "gain" }, gain(lead)),
     el("p", {}, reason(lead, target)),
-    awaitsCheck(lead.best) && note(`Its output is not checked yet. ${CHECK_ADVICE}`),
+    awaitsCheck(lead.best) && checkWarning(lead),
     wordOf("note", lead.best) && note(wordOf("note", lead.best)),
   ];
   return el("div", { class: "answer" }, el("div", {}, words), el("div", {}, contrast(lead), leaders(lead)));
 }
 
+/**
+ * Returns the group that the reader has chosen, or else the one that the answer opens on.
+ * @param {Target} target
+ */
+function leadOn(target) {
+  const chosen = choices.get(`answer ${target.target}`);
+  const own = groupsOn(target);
+  return own.find((group) => group.best >= 0 && labelText(group.label) === chosen) ?? leadOf(own);
+}
+
 /** @param {Target} target */
 function answerCard(target) {
   const groups = groupsOn(target);
-  const chosen = choices.get(`answer ${target.target}`);
-  const lead = groups.find((group) => group.best >= 0 && labelText(group.label) === chosen) ?? page.groups[target.lead];
+  const lead = leadOn(target);
   const body = lead && [
     leadAnswer(target, lead),
     groups.length > 1 && groupTable(target, groups, lead),
@@ -234,14 +289,43 @@ function answerCard(target) {
   const notes = [...target.notes, ...ignored.map(({ name }) => `It ignores ${name}.`)];
   return el(
     "article",
-    { class: `card ${sourceOf(target)}` },
+    { class: `card ${sourceOf(target)}`, "data-place": `card ${target.target}` },
     cardHeader(target),
     body || el("p", {}, noAnswer(target)),
     notes.map((text) => note(text)),
   );
 }
 
-export function answerSection() {
-  const priorLast = page.targets.filter(targetIsShown).toSorted((a, b) => Number(a.prior) - Number(b.prior));
-  return section("answer", "The answer", null, priorLast.map(answerCard));
+const answeredTargets = () => page.targets.filter(targetIsShown).sort((a, b) => Number(a.prior) - Number(b.prior));
+
+/** The points that the answer puts forward, the most prominent first. */
+export function leadingRows() {
+  const targets = answeredTargets();
+  const leads = targets.flatMap((target) => leadOn(target) ?? []);
+  return [...leads, ...targets.flatMap(groupsOn)].map(({ best }) => best);
+}
+
+/** @param {Target} target */
+function glanceLine(target) {
+  const lead = leadOn(target);
+  if (!lead) return el("li", {}, who(target), el("span", { class: "note none" }, noAnswer(target)));
+  const what = dotted(
+    target.prior && "the search’s prior",
+    lead.label.map(([name, value]) => (isNaN(Number(value)) ? value : `${name}=${value}`)).join(" "),
+  );
+  return el(
+    "li",
+    {},
+    who(target),
+    el("b", {}, pointLink("glance", lead.best, timeText(lead.best))),
+    el("span", { class: "gist" }, what, " ", errorTag(lead.best), " ", uncheckedTag(lead.best)),
+    settings(lead.best, tunables()),
+  );
+}
+
+/** @param {Child} notices */
+export function answerSection(notices) {
+  const targets = answeredTargets();
+  const glance = page.targets.length > 1 && el("ul", { class: "glance" }, targets.map(glanceLine));
+  return section("answer", "The answer", null, glance, notices, targets.map(answerCard));
 }

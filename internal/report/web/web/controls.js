@@ -1,24 +1,10 @@
-// The reader's choices, and the small parts that every view is made of.
-import { columnOf, nameOf, page, settingsOf, sourceOf } from "./data.js";
+// The small parts that every view is made of.
+import { awaitsCheck, nameOf, numberOf, page, settingsOf, sourceOf } from "./data.js";
 import { el } from "./dom.js";
-import { count } from "./format.js";
+import { count, finePercent } from "./format.js";
+import { choices, choose } from "./link.js";
 
-/**
- * What each control is set to, by its key. It outlives the controls, which are built anew at each change.
- * @type {Map<string, string>}
- */
-export const choices = new Map();
-
-export const redraw = () => void document.dispatchEvent(new Event("redraw"));
-
-/**
- * @param {string} key
- * @param {string} value
- */
-export function choose(key, value) {
-  choices.set(key, value);
-  redraw();
-}
+const COPIED_MS = 1500;
 
 /** What has been typed into a menu. The browser would forget it at each redraw. */
 let typed = { key: "", text: "" };
@@ -47,19 +33,20 @@ function optionTyped(key, letter, options, chosen) {
  * @param {string} label
  * @param {string[]} options
  * @param {string} chosen
+ * @param {(key: string, option: string) => void} pick
  */
-export function picker(key, label, options, chosen) {
+export function picker(key, label, options, chosen, pick = choose) {
   const keydown = (/** @type {Event} */ event) => {
     if (!(event instanceof KeyboardEvent) || event.ctrlKey || event.metaKey || event.altKey) return;
     if (!/^\S$/u.test(event.key)) return;
     event.preventDefault();
     const option = optionTyped(key, event.key.toLowerCase(), options, chosen);
-    if (option !== undefined && option !== chosen) choose(key, option);
+    if (option !== undefined && option !== chosen) pick(key, option);
   };
   const entries = options.map((option) =>
     el("option", { value: option, selected: option === chosen }, option || "any"),
   );
-  const select = el("select", { "data-key": key, keydown, change: () => choose(key, select.value) }, entries);
+  const select = el("select", { "data-key": key, keydown, change: () => pick(key, select.value) }, entries);
   return el("label", { class: "picker" }, el("span", {}, label), select);
 }
 
@@ -71,7 +58,7 @@ export function picker(key, label, options, chosen) {
  * @param {Column} usual
  */
 export function columnPicker(key, label, columns, usual) {
-  const column = columnOf(choices.get(key)) ?? usual;
+  const column = columns.find(({ name }) => name === choices.get(key)) ?? usual;
   const names = columns.map(({ name }) => name);
   return { column, control: picker(key, label, names, column.name) };
 }
@@ -85,7 +72,7 @@ export function columnPicker(key, label, columns, usual) {
  * @param {string} noun
  */
 export function firstFew(key, items, step, noun) {
-  const shown = Number(choices.get(`more ${key}`) ?? step);
+  const shown = Math.max(parseInt(choices.get(`more ${key}`) ?? "") || 0, step);
   const click = () => choose(`more ${key}`, String(shown + step));
   const text = `Show more (${count(items.length - shown, noun)} left)`;
   const button = items.length > shown && el("button", { class: "more", "data-key": `more ${key}`, click }, text);
@@ -103,6 +90,49 @@ export function firstFew(key, items, step, noun) {
 export function chip(key, isPressed, title, text, click) {
   return el("button", { class: "chip", "data-key": key, "aria-pressed": String(isPressed), title, click }, text);
 }
+
+/**
+ * @param {string} label
+ * @param {() => string} text
+ */
+export function copyButton(label, text) {
+  const click = () => {
+    // Only HTTPS, localhost and files have navigator.clipboard, and a cluster's page is often none of them.
+    const write = (/** @type {ClipboardEvent} */ event) => {
+      event.clipboardData?.setData("text/plain", text());
+      event.preventDefault();
+    };
+    document.addEventListener("copy", write);
+    button.textContent = document.execCommand("copy") ? "Copied" : "Not copied";
+    document.removeEventListener("copy", write);
+    setTimeout(() => (button.textContent = label), COPIED_MS);
+  };
+  const button = el("button", { class: "chip copy", click }, label);
+  return button;
+}
+
+/** @param {string} text */
+export const copyable = (text) =>
+  el(
+    "div",
+    { class: "command" },
+    el("pre", {}, text),
+    copyButton("Copy", () => text),
+  );
+
+/**
+ * Says what a lossy scheme loses.
+ * @param {Row} row
+ */
+export function errorTag(row) {
+  const error = numberOf("quant_error", row);
+  const title = "quant_error: how far the output is from that of the unquantised weights";
+  return error > 0 && el("span", { class: "tag", title }, `${finePercent(error)} error`);
+}
+
+/** @param {Row} row */
+export const uncheckedTag = (row) =>
+  awaitsCheck(row) && el("span", { class: "tag", title: "Its output is not checked yet." }, "unchecked");
 
 /** @param {Target} target */
 const badge = (target) => el("span", { class: `badge ${sourceOf(target)}` }, sourceOf(target));
@@ -150,7 +180,7 @@ export const pointLink = (place, row, text = el("code", {}, page.ids[row].slice(
 export const section = (id, title, lead, ...children) =>
   el(
     "section",
-    { id, "aria-labelledby": `${id}-title` },
+    { id, tabindex: -1, "aria-labelledby": `${id}-title` },
     el("h2", { id: `${id}-title` }, title),
     lead && el("p", { class: "lead" }, lead),
     children,

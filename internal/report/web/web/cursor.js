@@ -1,7 +1,7 @@
 // Pointing at a plot's marks, by mouse or by keyboard.
 import { settings, showPoint, targetTitle } from "./controls.js";
-import { groupOf, onFront, provenance, ran, targetOf, timeOf, wordOf } from "./data.js";
-import { el, fill, shape } from "./dom.js";
+import { groupOf, onFront, page, provenance, ran, targetOf, timeOf, wordOf } from "./data.js";
+import { el, fill, nodeWithKey, shape } from "./dom.js";
 import { cellWithUnit, count, dotted, spaced, times, titleOf } from "./format.js";
 
 // In pixels: how near a mark the pointer must be, and how far from it the tip is.
@@ -58,7 +58,7 @@ function describeMark({ row, more, remark }, columns) {
     row === groupOf(row).best
       ? "the best of its group"
       : overBest < Infinity && `${times(overBest)} its group’s best time`,
-    onFront.has(row) && "on the sweep’s front",
+    onFront.has(row) && "on the front",
     more > 0 && `${count(more, "other point")} here`,
     remark,
   );
@@ -88,20 +88,45 @@ function showTip(content, x, y) {
 }
 
 /**
+ * The point that was last pointed at in each plot, by the plot's key. Rows change as a live page grows, and ids do not.
+ * @type {Map<string | undefined, string>}
+ */
+const pointedAt = new Map();
+
+/**
+ * Calls change, and then points again at what was pointed at.
+ * @param {() => void} change
+ */
+export function keepingCursor(change) {
+  const key = document.querySelector("svg.pointing")?.getAttribute("data-key");
+  hideTip();
+  change();
+  nodeWithKey(key)?.dispatchEvent(new Event("repoint"));
+}
+
+/**
+ * Returns the point that a plot must not hide under another, since the reader has chosen it.
+ * @param {Frame} frame
+ */
+export const chosenIn = ({ svg }) => page.ids.indexOf(pointedAt.get(svg.dataset.key) ?? "");
+
+/**
  * @param {Frame} frame
  * @param {Mark[]} marks
  * @param {Column[]} columns those that a tip gives
  */
-export function makePointable({ svg }, marks, columns) {
+export function makePointable(frame, marks, columns) {
+  const { svg } = frame;
   const ring = shape("circle", { class: "cursor", r: 9, visibility: "hidden" });
-  /** @type {Mark | undefined} */
-  let current;
+  const chosen = chosenIn(frame);
+  let current = marks.find(({ row }) => row === chosen);
   const point = (/** @type {Mark | undefined} */ mark) => {
     ring.setAttribute("visibility", mark ? "visible" : "hidden");
     svg.classList.toggle("pointing", Boolean(mark));
     if (!mark) return hideTip();
     const box = svg.getBoundingClientRect();
     current = mark;
+    pointedAt.set(svg.dataset.key, page.ids[mark.row]);
     ring.setAttribute("transform", `translate(${mark.x} ${mark.y})`);
     showTip(describeMark(mark, columns), box.left + mark.x, box.top + mark.y);
   };
@@ -117,6 +142,7 @@ export function makePointable({ svg }, marks, columns) {
   svg.setAttribute("role", "application");
   svg.setAttribute("aria-describedby", "keys");
   svg.addEventListener("pointermove", (event) => point(under(event)));
+  svg.addEventListener("repoint", () => point(current));
   svg.addEventListener("pointerleave", () => point(undefined));
   svg.addEventListener("blur", () => point(undefined));
   // Listening for focus itself would come before the browser has scrolled to the plot.

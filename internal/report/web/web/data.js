@@ -6,7 +6,12 @@ export let page;
 /** @type {Map<string, Column>} */
 let columnsByName;
 /**
- * The rows on the sweep's own fronts.
+ * The page's groups, as the filters leave them.
+ * @type {Group[]}
+ */
+export let groups;
+/**
+ * The rows on their fronts.
  * @type {Set<Row>}
  */
 export let onFront;
@@ -19,13 +24,18 @@ let levelsInUse;
 export function setPage(next) {
   page = next;
   columnsByName = new Map(page.columns.map((column) => [column.name, column]));
-  onFront = new Set(page.groups.flatMap((group) => group.front));
   timesByRow = page.ids.map((_, row) => (ran(row) ? (columnOf("time_us")?.values[row] ?? Infinity) : Infinity));
   levelsInUse = new Map();
   for (const column of page.columns.filter(({ role }) => role === "parameter")) {
     const used = new Set(column.values.filter((_, row) => !ignores(row, column.name)));
     levelsInUse.set(column, column.levels?.filter((_, code) => used.has(code)) ?? []);
   }
+}
+
+/** @param {Group[]} next */
+export function setGroups(next) {
+  groups = next;
+  onFront = new Set(groups.flatMap((group) => group.front));
 }
 
 /**
@@ -43,6 +53,16 @@ export const columnOf = (name) => columnsByName.get(name ?? "");
  * @param {Row} row
  */
 export const numberOf = (name, row) => columnOf(name)?.values[row] ?? NaN;
+
+/**
+ * Gives a parameter's value too as a number, and NaN for unknown.
+ * @param {Column | undefined} column
+ * @param {Row} row
+ */
+export function sizeOf(column, row) {
+  const value = column?.values[row] ?? NaN;
+  return column?.levels ? Number(column.levels[value]) : value;
+}
 
 /**
  * Gives nothing for unknown.
@@ -76,13 +96,13 @@ export const timeOf = (row) => timesByRow[row] ?? Infinity;
 export const timeText = (row) => (timeOf(row) < Infinity ? `${numberText(timeOf(row))} µs` : "no time");
 
 /** @param {Row} row */
-export const groupOf = (row) => page.groups[page.group_of[row]];
+export const groupOf = (row) => groups[page.group_of[row]];
 
 /** @param {Row} row */
-export const targetOf = (row) => page.targets[groupOf(row).target];
+export const targetOf = (row) => page.targets[page.groups[page.group_of[row]].target];
 
 /** @param {Target} target */
-export const groupsOn = (target) => page.groups.filter((group) => page.targets[group.target] === target);
+export const groupsOn = (target) => groups.filter((group) => group.points > 0 && page.targets[group.target] === target);
 
 /** @param {[string, string][]} label */
 export const labelText = (label) => label.map(([name, value]) => `${name}=${value}`).join(" ");
@@ -113,7 +133,7 @@ export const parameters = () =>
 
 /** Those of them that vary within a group. */
 export const tunables = () =>
-  parameters().filter((column) => !page.groups[0].label.some(([name]) => name === column.name));
+  parameters().filter((column) => !page.groups[0]?.label.some(([name]) => name === column.name));
 
 /** @param {Row} row */
 export const layerOf = (row) => page.layers.find(({ name }) => name === wordOf("layer", row));
@@ -180,8 +200,8 @@ const LESS_IS_BETTER = [
  */
 export function preference({ name, levels }) {
   const objective = page.objectives.find(({ column }) => column === name);
-  if (levels) return 0;
   if (objective) return objective.maximise ? 1 : -1;
+  if (levels) return 0;
   if (MORE_IS_BETTER.includes(name)) return 1;
   return LESS_IS_BETTER.includes(name) ? -1 : 0;
 }

@@ -85,7 +85,10 @@ export function keepingFocus(change) {
 }
 
 /** @param {string | null | undefined} key */
+export const nodeWithKey = (key) => (key ? document.querySelector(`[data-key="${CSS.escape(key)}"]`) : null);
+
+/** @param {string | null | undefined} key */
 export function focusOn(key) {
-  const node = key && document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  const node = nodeWithKey(key);
   if (node instanceof HTMLElement || node instanceof SVGElement) node.focus({ preventScroll: true });
 }

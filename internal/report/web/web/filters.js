@@ -1,73 +1,79 @@
-// Which rows the plots show.
-import { chip, choices, choose, picker, redraw } from "./controls.js";
-import { columnOf, gather, ignores, labelText, levelsOf, page, parameters, targetOf } from "./data.js";
-import { el } from "./dom.js";
-import { count, numberText, unitOf } from "./format.js";
+// Which rows the page shows.
+import { chip, picker } from "./controls.js";
+import { gather, ignores, labelText, levelsOf, page, parameters, targetOf } from "./data.js";
+import { el, fill } from "./dom.js";
+import { count, numberText } from "./format.js";
+import { choices, record, redraw } from "./link.js";
+import { isWithin, MOST_CHIPS, range, rangeControls } from "./range.js";
 
-const MOST_CHIPS = 12;
 const MOST_OPTIONS = 2000;
 
-/**
- * The values to which each column is narrowed, where its chips are used.
- * @type {Map<string, Set<string>>}
- */
-const pressed = new Map();
-
-function filterable() {
+export function filterable() {
   const targets = page.columns.filter(({ name, levels }) => name === "target" && (levels?.length ?? 0) > 1);
   return [...targets, ...parameters()];
 }
 
 /**
- * An empty set allows every value.
- * @param {string} name
- * @returns {Set<string>}
+ * The values to which a column is narrowed. None means all.
+ * @param {Column} column
  */
-function allowed(name) {
-  const one = choices.get(`filter is ${name}`);
-  return one ? new Set([one]) : (pressed.get(name) ?? new Set());
+export function allowed(column) {
+  const wanted = choices.getAll(`only ${column.name}`);
+  return wanted.length > 0 ? levelsOf(column).filter((level) => wanted.includes(level)) : [];
 }
 
-/** An end that is not given is NaN, which no comparison fails on. */
-function range() {
-  const column = columnOf(choices.get("filter range"));
-  if (!column) return null;
-  const shownAs = column.unit === "share" ? 100 : 1;
-  const [from, to] = ["from", "to"].map((end) => parseFloat(choices.get(`filter ${end}`) ?? "") / shownAs);
-  return isNaN(from) && isNaN(to) ? null : { column, from, to };
+/**
+ * Says whether the filters allow a value of a column.
+ * @param {string} name
+ * @param {string} value
+ */
+export function allows(name, value) {
+  const column = filterable().find((column) => column.name === name);
+  const values = column ? allowed(column) : [];
+  return values.length === 0 || values.includes(value);
+}
+
+/** @param {Target} target */
+export const targetIsShown = (target) => allows("target", target.target);
+
+/** The filters in the link that the page has no point for, as when the link is from another sweep. */
+export function unknownFilters() {
+  return [...choices].flatMap(([key, value]) => {
+    const name = key.startsWith("only ") && key.slice("only ".length);
+    const isKnown = page.columns.some((column) => column.name === name && levelsOf(column).includes(value));
+    return name && !isKnown ? `${name}=${value}` : [];
+  });
 }
 
 /** The names of the columns by which rows are being left out. */
 export function narrowed() {
-  const columns = filterable().filter(({ name }) => allowed(name).size > 0);
-  const within = range();
-  if (within) columns.push(within.column);
+  const columns = filterable().filter((column) => allowed(column).length > 0);
+  const bounds = range();
+  if (bounds) columns.push(bounds.column);
   return columns.map(({ name }) => name);
 }
 
-/** @param {Target} target */
-export const targetIsShown = (target) => allowed("target").size === 0 || allowed("target").has(target.target);
+/** Those of them that leave out part of a group, rather than whole groups. */
+export const narrowedWithinGroups = () =>
+  narrowed().filter((name) => name !== "target" && !page.groups[0]?.label.some(([label]) => label === name));
+
+/** Says whether the page has all the points that could lead under the filters. */
+export function hasEveryLeader() {
+  const names = new Set(narrowedWithinGroups());
+  if (!page.thinning || names.size === 0) return true;
+  return names.size === 1 && page.thinning.fronts.some((name) => names.has(name));
+}
 
 export function shownRows() {
   let rows = page.ids.map((_, row) => row);
-  for (const { name, levels, values } of filterable()) {
-    const words = allowed(name);
+  for (const column of filterable()) {
+    const { name, levels, values } = column;
+    const words = new Set(allowed(column));
     if (words.size > 0) rows = rows.filter((row) => words.has(levels?.[values[row] ?? -1] ?? "") || ignores(row, name));
   }
-  const within = range();
-  if (!within) return rows;
-  return rows.filter((row) => {
-    const value = within.column.values[row];
-    const size = value === null ? NaN : sizeOf(within.column, value);
-    return Number.isFinite(size) && !(size < within.from || size > within.to);
-  });
+  const bounds = range();
+  return bounds ? rows.filter((row) => isWithin(bounds, row)) : rows;
 }
-
-/**
- * @param {Column} column
- * @param {number} value
- */
-const sizeOf = (column, value) => (column.levels ? Number(column.levels[value]) : value);
 
 /**
  * Splits rows by target and group, but not by the merged columns.
@@ -86,70 +92,38 @@ export function facetsOf(rows, merged = []) {
 /** @param {Column} column */
 function chips(column) {
   const { name } = column;
-  const levels = levelsOf(column);
+  const key = `only ${name}`;
+  const [levels, chosen] = [levelsOf(column), allowed(column)];
   if (levels.length > MOST_OPTIONS) return null;
-  if (levels.length > MOST_CHIPS) {
-    const key = `filter is ${name}`;
-    return picker(key, name, ["", ...levels], choices.get(key) ?? "");
-  }
-  const chosen = pressed.get(name) ?? new Set();
+  if (levels.length > MOST_CHIPS) return picker(key, name, ["", ...levels], chosen[0] ?? "");
   const buttons = levels.map((level) => {
     const click = () => {
-      if (!chosen.delete(level)) chosen.add(level);
-      pressed.set(name, chosen);
+      if (chosen.includes(level)) choices.delete(key, level);
+      else choices.append(key, level);
+      record();
       redraw();
     };
-    return chip(`filter ${name}=${level}`, chosen.has(level), level, level, click);
+    return chip(`filter ${name}=${level}`, chosen.includes(level), level, level, click);
   });
   return el("fieldset", {}, el("legend", {}, name), buttons);
 }
 
-function rangeControls() {
-  const column = columnOf(choices.get("filter range"));
-  const numeric = page.columns.filter(({ role, levels }) => {
-    if (!levels) return true;
-    return role === "parameter" && levels.length > MOST_CHIPS && !isNaN(Number(levels[0]));
-  });
-  const ends = ["from", "to"].map((end) => {
-    const key = `filter ${end}`;
-    // The redraw waits, so that Tab has moved the focus first.
-    const change = () => void setTimeout(choose, 0, key, input.value);
-    const input = el("input", {
-      type: "number",
-      step: "any",
-      placeholder: end,
-      "aria-label": end,
-      "data-key": key,
-      value: choices.get(key),
-      change,
-    });
-    return input;
-  });
-  return [
-    picker("filter range", "range of", ["", ...numeric.map(({ name }) => name)], column?.name ?? ""),
-    column && el("div", { class: "range" }, ends, unitOf(column)),
-  ];
-}
-
 function clearFilters() {
-  pressed.clear();
-  for (const key of choices.keys()) if (key.startsWith("filter ")) choices.delete(key);
+  for (const key of [...choices.keys()]) if (/^(only|filter) /.test(key)) choices.delete(key);
+  record();
   redraw();
 }
 
-/** @param {number} shown */
-export function filterControls(shown) {
-  const isIdle = narrowed().length === 0;
-  const clear = el(
-    "button",
-    { class: "link", "data-key": "clear", "aria-disabled": String(isIdle), click: clearFilters },
-    "Clear",
-  );
-  const tally = el(
-    "p",
-    { class: "note", id: "shown" },
-    `${numberText(shown)} of ${count(page.ids.length, "point")} `,
-    clear,
-  );
-  return [filterable().map(chips), rangeControls(), tally];
+/** Returns the panel of filters, and what brings it up to date. */
+export function filterPanel() {
+  const [values, tally, within] = [el("div", { class: "values" }), el("span"), rangeControls()];
+  const clear = el("button", { class: "link", "data-key": "clear", click: clearFilters }, "Clear");
+  const update = (/** @type {number} */ shown) => {
+    fill(values, filterable().map(chips));
+    within.update();
+    fill(tally, [`${numberText(shown)} of ${count(page.ids.length, "point")} `]);
+    clear.setAttribute("aria-disabled", String(narrowed().length + unknownFilters().length === 0));
+  };
+  const status = el("p", { class: "note", id: "shown" }, tally, clear);
+  return { node: el("div", { class: "filters" }, status, values, within.node), update };
 }

@@ -44,6 +44,34 @@ export function numberText(value) {
 /** @param {number} share */
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
+/**
+ * Keeps the digits of a small share, such as an error.
+ * @param {number} share
+ */
+export const finePercent = (share) => `${numberText(Number((100 * share).toPrecision(12)))}%`;
+
+/** @param {Column} column */
+const isError = ({ role, name }) => role === "result" && ["quant_error", "weight_error"].includes(name);
+
+/** @param {Column} column */
+export const isPercentage = (column) => column.unit === "share" || isError(column);
+
+/**
+ * Says how far a number may be from a value, on one side, and still be shown as that. It is 0 if none is shown so.
+ * @param {Column} column
+ * @param {number} value
+ * @param {number} side 1 for above, and -1 for below
+ */
+export function roundingOf(column, value, side) {
+  const scale = isPercentage(column) ? 100 : 1;
+  const shown = scale * value;
+  // Just under a power of ten, the last digit is a finer one.
+  const size = Math.abs(shown * (1 + side * Math.sign(shown) * 1e-9));
+  const isWhole = size >= 100 || (isPercentage(column) && !isError(column));
+  const step = isWhole ? 1 : 10 ** (Math.floor(Math.log10(size)) - 2);
+  return Math.abs(shown / step - Math.round(shown / step)) < 1e-6 ? step / 2 / scale : 0;
+}
+
 /** @param {number} ratio */
 export function times(ratio) {
   if (!Number.isFinite(ratio)) return "–";
@@ -77,6 +105,7 @@ export const titleOf = (column) => (column.role === "result" && TITLES.get(colum
 /** @param {Column} column */
 export function unitOf(column) {
   if (column.role === "parameter") return PARAMETER_UNITS.get(column.name) ?? "";
+  if (isError(column)) return "%";
   return UNITS.get(column.unit) ?? column.unit;
 }
 
@@ -89,6 +118,7 @@ export function cellText(column, row) {
   if (!column || value === null || value === undefined) return "–";
   if (column.levels) return column.levels[value];
   if (column.name === "measured_at_s") return new Date(1000 * value).toLocaleString();
+  if (isError(column)) return finePercent(value);
   return column.unit === "share" ? percent(value) : numberText(value);
 }
 
@@ -97,6 +127,6 @@ export function cellText(column, row) {
  * @param {Row} row
  */
 export function cellWithUnit(column, row) {
-  const bare = column.levels || column.values[row] === null || UNWRITTEN_UNITS.includes(column.unit);
+  const bare = column.levels || column.values[row] === null || isError(column) || UNWRITTEN_UNITS.includes(column.unit);
   return cellText(column, row) + (bare ? "" : ` ${unitOf(column)}`);
 }

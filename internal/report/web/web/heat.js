@@ -1,5 +1,5 @@
 // The best time at each pair of values of two parameters.
-import { choices, columnPicker, picker, section } from "./controls.js";
+import { columnPicker, picker, section } from "./controls.js";
 import { makePointable } from "./cursor.js";
 import {
   awaitsCheck,
@@ -17,6 +17,7 @@ import {
 import { el, note, shape } from "./dom.js";
 import { facetsOf, narrowed } from "./filters.js";
 import { numberText } from "./format.js";
+import { choices } from "./link.js";
 import { drawAxes, keyEntry, panels, slowdownColour, slowdownKey } from "./plot.js";
 import { bandScale } from "./scale.js";
 
@@ -108,7 +109,7 @@ function heatSection(shown, { id, title, x: usualX, y: usualY }) {
   const options = [...new Set([...tunables(), usualX, usualY])];
   const { column: x, control: across } = columnPicker(`${id} x`, "across", options, usualX);
   const { column: y, control: up } = columnPicker(`${id} y`, "up", options, usualY);
-  const pick = choices.get(`${id} cell`) ?? "fastest";
+  const pick = [...QUANTILES.keys()].find((name) => name === choices.get(`${id} cell`)) ?? "fastest";
   const toolbar = el(
     "div",
     { class: "toolbar" },

@@ -1,50 +1,22 @@
 // The frame of the page, and where its data comes from.
-import { redraw } from "./controls.js";
-import { hideTip } from "./cursor.js";
-import { page, setPage } from "./data.js";
-import { bar, el, fill, keepingFocus, note } from "./dom.js";
-import { filterControls, shownRows } from "./filters.js";
-import { openPoint } from "./point.js";
+import { leadingRows } from "./answer.js";
+import { checkFirst, disproved, setCheckedPage } from "./checks.js";
+import { copyButton } from "./controls.js";
+import { keepingCursor } from "./cursor.js";
+import { page, setGroups } from "./data.js";
+import { bar, el, fill, focusOn, keepingFocus, nodeWithKey, note } from "./dom.js";
+import { filterPanel, narrowed, shownRows } from "./filters.js";
+import { choices, followLink, goToPlace, linkWith, record, redraw } from "./link.js";
+import { follow, PAGE_PATIENCE_MS, pulse, setStatus, STATUS_PATIENCE_MS } from "./live.js";
+import { keepingPlace } from "./place.js";
+import { pointDialog } from "./point.js";
+import { rankGroups } from "./ranking.js";
 import { stateTag, sweepList, tallyText } from "./sweeps.js";
-import { notices, sections } from "./views.js";
+import { sections } from "./views.js";
 
-const POLL_MS = 2000;
-const MOST_SKIPPED_POLLS = 10;
-
-/**
- * Calls show with what is at a URL, and again whenever that changes.
- * @template T
- * @param {string} url
- * @param {HTMLElement} alert
- * @param {(value: T) => void} show
- */
-async function follow(url, alert, show) {
-  /** @type {string | null | undefined} */
-  let shownTag;
-  let skipped = 0;
-  const poll = async () => {
-    // A redraw would take away the menu or the tip that is being read.
-    const isBeingRead = document.querySelector("input:focus, select:focus, svg.pointing");
-    if (shownTag && (document.hidden || (isBeingRead && ++skipped <= MOST_SKIPPED_POLLS))) return;
-    skipped = 0;
-    const response = await fetch(url).catch(() => undefined);
-    if (!response?.ok) {
-      alert.textContent = `Not up to date: ${(await response?.text()) ?? "the server does not answer"}. Trying again.`;
-      return;
-    }
-    alert.textContent = "";
-    const tag = response.headers.get("ETag");
-    const value = tag !== shownTag && (await response.json().catch(() => undefined));
-    if (value) {
-      shownTag = tag;
-      show(value);
-    }
-  };
-  for (;;) {
-    await poll();
-    await new Promise((wake) => setTimeout(wake, POLL_MS));
-  }
-}
+const KEYS =
+  "F goes to the filters, and Escape comes back. In a plot, the arrow keys move between points, " +
+  "Home goes to the fastest, and Enter opens one. Escape closes it.";
 
 function themeButton() {
   const click = () => {
@@ -52,59 +24,103 @@ function themeButton() {
     const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     dataset.theme = isDark ? "light" : "dark";
   };
-  return el("button", { class: "chip", id: "theme", click }, "Light / dark");
+  return el(
+    "button",
+    { class: "chip", id: "theme", title: "Light or dark", "aria-label": "Light or dark", click },
+    "◐",
+  );
 }
 
-function mastheadParts() {
+function factsParts() {
   const facts = [tallyText(page), page.kernel, el("code", {}, page.id)].map((fact) => fact && el("span", {}, fact));
-  return [
-    page.live && el("a", { href: "./", "data-key": "all" }, "← All sweeps"),
-    el("h1", {}, page.name),
-    el("p", { class: "facts" }, stateTag(page.state), facts),
-    page.done < page.points && bar(page.done / page.points, "accent"),
-  ];
+  return [!page.live && stateTag(page.state), facts];
 }
 
 /** @param {HTMLElement} view */
-const navLink = ({ id, firstChild }) => el("a", { href: `#${id}`, "data-key": `nav ${id}` }, firstChild?.textContent);
+function navLink(view) {
+  const click = (/** @type {Event} */ event) => {
+    if (event instanceof MouseEvent && (event.ctrlKey || event.metaKey || event.shiftKey)) return;
+    event.preventDefault();
+    choices.set("view", view.id);
+    record();
+    document.body.classList.remove("filtering");
+    view.scrollIntoView();
+    view.focus({ preventScroll: true });
+  };
+  const attributes = { href: linkWith({ view: view.id }), "data-key": `nav ${view.id}`, click };
+  return el("a", attributes, view.firstChild?.textContent);
+}
+
+/**
+ * Returns the button that leads to the filters, as F does. On a narrow screen they are a sheet, which it opens.
+ * @param {HTMLElement} aside
+ */
+function filtersButton(aside) {
+  /** @type {string | null | undefined} */
+  let cameFrom;
+  const enter = () => {
+    cameFrom = document.activeElement?.getAttribute("data-key");
+    document.body.classList.add("filtering");
+    const first = aside.querySelector(".filters :is(.chip, select)");
+    if (first instanceof HTMLElement) first.focus({ preventScroll: true });
+  };
+  const leave = () => {
+    document.body.classList.remove("filtering");
+    focusOn(nodeWithKey(cameFrom) ? cameFrom : "filters");
+  };
+  const isSheetOpen = () => document.body.matches(".filtering") && getComputedStyle(aside).position === "fixed";
+  const click = () => (isSheetOpen() ? leave() : enter());
+  const button = el("button", { class: "chip", "data-key": "filters", "aria-keyshortcuts": "f", click }, "Filters");
+  aside.prepend(el("button", { class: "chip done", "data-key": "done", click: leave }, "Done"));
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+    if (event.key === "Escape" && (isSheetOpen() || aside.contains(document.activeElement))) leave();
+    else if (event.key.toLowerCase() === "f" && !document.activeElement?.matches("input, select")) {
+      event.preventDefault();
+      enter();
+    }
+  });
+  return button;
+}
 
 /**
  * Adds what surrounds a sweep's views, and draws them at each redraw.
- * @param {HTMLElement} masthead
+ * @param {HTMLElement} heading
  * @param {HTMLElement} main
  * @param {string | undefined} pageURL
  */
-function frameSweep(masthead, main, pageURL) {
-  const nav = el("nav", { "aria-label": "Views" });
-  const filters = el("div", { class: "filters" });
-  const isWide = matchMedia("(min-width: 900px)").matches;
-  main.before(el("aside", {}, nav, el("details", { open: isWide }, el("summary", {}, "Filters"), filters)));
-
-  const dialog = el("dialog", { "aria-labelledby": "point-title" });
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-  const keys = note(
-    "In a plot, the arrow keys move between points, Home goes to the fastest, and Enter opens one. Escape closes it.",
-  );
-  main.after(dialog, el("div", { id: "tip", role: "status" }), el("footer", { id: "keys" }, keys));
-  document.addEventListener(
-    "point",
-    (event) => event instanceof CustomEvent && openPoint(dialog, event.detail, pageURL),
-  );
+function frameSweep(heading, main, pageURL) {
+  const [nav, facts, progress] = [el("nav", { "aria-label": "Views" }), el("p", { class: "facts" }), el("div")];
+  const filters = filterPanel();
+  const aside = el("aside", { "aria-label": "Filters and views" }, filters.node, nav);
+  const opener = filtersButton(aside);
+  const point = pointDialog(pageURL);
+  if (pageURL) heading.before(el("a", { href: "./", "aria-label": "All sweeps", title: "All sweeps" }, "←"));
+  const share = copyButton("Copy link", () => location.href);
+  document.getElementById("theme")?.before(opener, share);
+  document.getElementById("top")?.append(progress);
+  main.before(facts, aside);
+  main.after(point.node, el("div", { id: "tip", role: "status" }), el("footer", { id: "keys" }, note(KEYS)));
 
   let drawnWidth = 0;
   const draw = () => {
     const shown = shownRows();
+    setGroups(rankGroups(shown, disproved));
     const views = sections(shown);
-    const top = scrollY;
-    fill(masthead, mastheadParts());
+    fill(heading, [page.name]);
+    fill(facts, factsParts());
+    fill(progress, [page.done < page.points && bar(page.done / page.points, "accent")]);
+    fill(opener, ["Filters", narrowed().length > 0 && ` (${narrowed().length})`]);
     fill(nav, views.map(navLink));
-    fill(filters, filterControls(shown.length));
-    fill(main, [notices(), views]);
-    hideTip();
-    scrollTo(scrollX, top);
+    filters.update(shown.length);
+    fill(main, views);
     drawnWidth = main.clientWidth;
   };
-  document.addEventListener("redraw", () => keepingFocus(draw));
+  document.addEventListener("redraw", () => {
+    keepingCursor(() => keepingFocus(() => keepingPlace(main, draw)));
+    point.update();
+    if (pageURL) checkFirst(leadingRows(), pageURL);
+  });
   // The event comes a frame late, when the page may have been drawn at this width already.
   addEventListener("resize", () => page && main.clientWidth !== drawnWidth && redraw());
 }
@@ -112,20 +128,30 @@ function frameSweep(masthead, main, pageURL) {
 export function start() {
   /** @type {Boot} */
   const boot = JSON.parse(document.getElementById("boot")?.textContent ?? "");
-  const masthead = el("div", {}, el("h1", {}, boot.list_url ? "Sweeps" : "Reading the sweep…"));
-  const alert = el("p", { class: "notice", role: "alert" });
+  const heading = el("h1", {}, boot.list_url ? "Sweeps" : "Reading the sweep…");
   const main = el("main");
-  document.body.append(el("header", {}, masthead, themeButton(), alert), main);
+  document.body.append(el("header", { id: "top" }, heading, pulse(), themeButton()), main);
   if (boot.list_url) {
     document.body.classList.add("list");
-    follow(boot.list_url, alert, (/** @type {SweepList} */ list) => keepingFocus(() => fill(main, sweepList(list))));
+    const list = (/** @type {SweepList} */ sweeps) => keepingFocus(() => fill(main, sweepList(sweeps)));
+    follow(boot.list_url, PAGE_PATIENCE_MS, list);
     return;
   }
-  const show = (/** @type {Page} */ next) => {
-    setPage(next);
+  const arrive = () => {
     redraw();
+    goToPlace();
   };
-  frameSweep(masthead, main, boot.page_url);
+  const show = (/** @type {Page} */ next) => {
+    const isFirst = !page;
+    setCheckedPage(next);
+    if (isFirst) arrive();
+    else redraw();
+  };
+  followLink(() => page && arrive());
+  frameSweep(heading, main, boot.page_url);
   if (boot.page) show(boot.page);
-  else if (boot.page_url) follow(boot.page_url, alert, show);
+  if (boot.status_url) follow(boot.status_url, STATUS_PATIENCE_MS, setStatus);
+  // A redraw would close a menu that is being read.
+  if (boot.page_url)
+    follow(boot.page_url, PAGE_PATIENCE_MS, show, () => Boolean(document.querySelector("select:focus")));
 }

@@ -2,6 +2,7 @@
 import { firstFew, who } from "./controls.js";
 import { gather, sourceOf, timeOf } from "./data.js";
 import { el, shape } from "./dom.js";
+import { saveButtons } from "./download.js";
 import { shorten } from "./format.js";
 
 // In pixels.
@@ -40,13 +41,21 @@ export function panels(key, facets, draw, tallest = 320) {
   const height = Math.round(Math.min(75 + 0.5 * width, tallest)) + MARGIN.top + MARGIN.bottom;
   const area = { left: MARGIN.left, right: width - MARGIN.right, top: MARGIN.top, bottom: height - MARGIN.bottom };
   const { items, button } = firstFew(key, facets, 12, "panel");
-  const figures = items.map((facet, i) => {
+  const figures = items.map((facet) => {
     const { target, label } = facet;
     const description = `${target.target} ${label}, ${sourceOf(target)}`;
-    const svg = shape("svg", { width, height, "data-key": `${key} ${i}`, "aria-label": description });
+    const name = `${key} ${target.target} ${label}`.trim();
+    const svg = shape("svg", { width, height, "data-key": name, "aria-label": description });
     const below = draw(facet, { svg, ...area });
-    const caption = el("figcaption", {}, who(target), label && el("span", { class: "what", title: label }, label));
-    const node = el("figure", {}, caption, svg, below);
+    const what = label && el("span", { class: "what", title: label }, label);
+    const node = el(
+      "figure",
+      { "data-place": name },
+      el("figcaption", {}, who(target), what),
+      svg,
+      saveButtons(name),
+      below,
+    );
     node.style.width = `${width}px`;
     return node;
   });
@@ -104,13 +113,14 @@ function moreImportant(a, b) {
 /**
  * Keeps one of the marks at each place.
  * @param {Mark[]} marks
- * @param {Row} pinned is kept before any
+ * @param {Row[]} pinned are never hidden
  */
-export function declutter(marks, pinned = -1) {
+export function declutter(marks, pinned = []) {
   const places = gather(marks, ({ x, y }) => Math.round(x / GRAIN) * 4096 + Math.round(y / GRAIN));
-  return [...places.values()].map((here) => {
-    const kept = here.find(({ row }) => row === pinned) ?? here.reduce(moreImportant);
-    return { ...kept, front: here.some(({ front }) => front), more: here.length - 1 };
+  return [...places.values()].flatMap((here) => {
+    const kept = here.filter(({ row }) => pinned.includes(row));
+    if (kept.length === 0) kept.push(here.reduce(moreImportant));
+    return kept.map((mark) => ({ ...mark, front: here.some(({ front }) => front), more: here.length - 1 }));
   });
 }
 

@@ -1,5 +1,5 @@
 // The panel that opens on a point: its explanation, its row, and the commands that give them again.
-import { settings, targetTitle } from "./controls.js";
+import { copyable, errorTag, settings, targetTitle } from "./controls.js";
 import { hideTip } from "./cursor.js";
 import {
   awaitsCheck,
@@ -19,22 +19,10 @@ import {
   wordOf,
 } from "./data.js";
 import { bar, el, fill, focusOn, note, table } from "./dom.js";
+import { shownRows } from "./filters.js";
 import { cellWithUnit, dotted, numberText, percent, spaced, times } from "./format.js";
-
-/** @param {string} text */
-function copyable(text) {
-  const block = el("pre", {}, text);
-  // Where the clipboard is refused, the text is left selected.
-  const click = () => {
-    getSelection()?.selectAllChildren(block);
-    navigator.clipboard?.writeText(text).then(
-      () => (button.textContent = "Copied"),
-      () => {},
-    );
-  };
-  const button = el("button", { class: "chip", click }, "Copy");
-  return el("div", { class: "command" }, block, button);
-}
+import { choices, record } from "./link.js";
+import { pulse } from "./live.js";
 
 /**
  * @param {string} heading
@@ -149,6 +137,7 @@ function rowTable(row) {
 function standingOf(row) {
   const group = groupOf(row);
   const overBest = timeOf(row) / timeOf(group.best);
+  if (!shownRows().includes(row)) return "The filters leave it out.";
   return dotted(
     row === group.best ? "The best of its group" : overBest < Infinity && `${times(overBest)} its group’s best time`,
     group.tied.includes(row) && "tied with the best",
@@ -186,22 +175,23 @@ function detailPanel(row, pageURL) {
 function headline(row) {
   if (!ran(row)) return spaced(wordOf("status", row));
   const time = columnOf("time_us");
-  return [timeText(row), time && el("span", {}, ` ${provenance(time, row)}`)];
+  return [timeText(row), time && el("span", {}, ` ${provenance(time, row)}`), errorTag(row)];
+}
+
+/** Gives the row of the point that the link names, or -1. */
+export function linkedRow() {
+  const [id, on] = [choices.get("point"), choices.get("on")];
+  return page.ids.findIndex((other, row) => other === id && (!on || targetOf(row).target === on));
 }
 
 /**
- * @param {HTMLDialogElement} dialog
+ * What a filter, a check or a live update can change.
  * @param {Row} row
- * @param {string | undefined} pageURL where a server explains points
  */
-export function openPoint(dialog, row, pageURL) {
-  const opener = document.activeElement?.getAttribute("data-key");
-  const id = el("code", {}, page.ids[row].slice(0, 8));
-  const title = el("h2", { id: "point-title", tabindex: -1, autofocus: true }, "Point ", id);
+function summaryOf(row) {
   const log = wordOf("reason", row);
   const remark = !page.details[row]?.explanation && wordOf("note", row);
-  const parts = [
-    el("header", {}, title, el("button", { class: "chip", click: () => dialog.close() }, "Close")),
+  return [
     el("p", {}, targetTitle(targetOf(row))),
     el("p", { class: "headline" }, headline(row)),
     el("p", {}, settings(row)),
@@ -209,17 +199,69 @@ export function openPoint(dialog, row, pageURL) {
     log && el("pre", { class: "log", tabindex: 0 }, log),
     remark && note(remark),
     awaitsCheck(row) && note("Its output is not checked yet. The explain command below checks it."),
-    detailPanel(row, pageURL),
-    commandsOf(row),
-    rowTable(row),
   ];
-  fill(dialog, [el("div", {}, parts)]);
+}
+
+/**
+ * Returns the dialog, and what makes it show the point that the link names.
+ * @param {string | undefined} pageURL where a server explains points
+ */
+export function pointDialog(pageURL) {
+  const dialog = el("dialog", { "aria-labelledby": "point-title" });
+  const summary = el("div");
+  let shown = "";
+  /** @type {string | null | undefined} */
+  let opener;
+
+  const open = (/** @type {Row} */ row) => {
+    if (!dialog.open) opener = document.activeElement?.getAttribute("data-key");
+    const id = el("code", {}, page.ids[row].slice(0, 8));
+    const title = el("h2", { id: "point-title", tabindex: -1, autofocus: true }, "Point ", id);
+    const header = el("header", {}, title, pulse(), el("button", { class: "chip", click: dismiss }, "Close"));
+    fill(dialog, [el("div", {}, header, summary, detailPanel(row, pageURL), commandsOf(row), rowTable(row))]);
+    hideTip();
+    if (!dialog.open) dialog.showModal();
+    dialog.scrollTop = 0;
+  };
+  const update = () => {
+    const row = linkedRow();
+    if (row < 0) {
+      // A thinned live page may drop a point while it is being read.
+      if (shown !== choices.get("point")) dialog.close();
+      return;
+    }
+    const parts = el("div", {}, summaryOf(row));
+    if (parts.textContent !== summary.textContent) fill(summary, [parts]);
+    if (!dialog.open || shown !== page.ids[row]) open(row);
+    shown = page.ids[row];
+  };
+  const forget = () => {
+    choices.delete("point");
+    choices.delete("on");
+  };
+  const dismiss = () => {
+    dialog.close();
+    forget();
+    record();
+  };
+
+  document.addEventListener("point", (event) => {
+    if (!(event instanceof CustomEvent)) return;
+    forget();
+    choices.set("point", page.ids[event.detail]);
+    // Two targets with one fingerprint give their points the same ids.
+    if (linkedRow() !== event.detail) choices.set("on", targetOf(event.detail).target);
+    record();
+    update();
+  });
+  dialog.addEventListener("click", (event) => event.target === dialog && dismiss());
+  dialog.addEventListener("cancel", dismiss);
   // The browser gives the focus back itself, unless a redraw has replaced the opener.
   // This event comes a frame later, when the reader may have moved on.
-  dialog.onclose = () => {
+  dialog.addEventListener("close", () => {
+    if (dialog.open) return;
+    if (choices.get("point") === shown) dismiss();
     if (document.activeElement === document.body || dialog.contains(document.activeElement)) focusOn(opener);
-  };
-  hideTip();
-  dialog.showModal();
-  dialog.scrollTop = 0;
+  });
+  return { node: dialog, update };
 }

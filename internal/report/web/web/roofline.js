@@ -1,7 +1,7 @@
 // Speed against arithmetic intensity, under the device's roofs.
 import { section } from "./controls.js";
-import { makePointable } from "./cursor.js";
-import { columnOf, fastestOf, numberOf, ran, sourceOf, timeOf } from "./data.js";
+import { chosenIn, makePointable } from "./cursor.js";
+import { columnOf, fastestOf, numberOf, page, ran, sourceOf, timeOf } from "./data.js";
 import { el, note, shape } from "./dom.js";
 import { facetsOf } from "./filters.js";
 import { count } from "./format.js";
@@ -52,7 +52,7 @@ function drawRoofline({ rows, target }, frame) {
     y: ys.at(numberOf("tflops", row)),
     more: 0,
   });
-  const marks = declutter(rows.map(markOf), best);
+  const marks = declutter(rows.map(markOf), [best, chosenIn(frame)]);
   drawAxes(frame, xs, ys, "intensity (FLOP per DRAM byte)", "simulated speed (TFLOP/s)");
   drawRoofs(frame, roofs, slopeStart, xs, ys);
   drawMarks(frame, marks, sourceOf(target), (row) => slowdownColour(timeOf(row) / timeOf(best)));
@@ -67,12 +67,16 @@ export function rooflineSection(shown) {
   const computing = shown.filter((row) => ran(row) && numberOf("tflops", row) > 0 && numberOf("dram_bytes", row) >= 0);
   const rows = computing.filter((row) => numberOf("dram_bytes", row) > 0);
   const facets = facetsOf(rows).filter(({ target }) => target.roofs);
-  if (facets.length === 0) return null;
+  const title = "Roofline";
+  if (facets.length === 0) {
+    const exists = page.targets.some(({ roofs }) => roofs) && columnOf("tflops") && shown.length < page.ids.length;
+    return exists ? section("roofline", title, "No point that has a place on it passes the filters.") : null;
+  }
   const roof = keyEntry(shape("path", { class: "covered", d: "M1 13L11 3H23" }), "peak");
   const cached = computing.length - rows.length;
   return section(
     "roofline",
-    "Roofline",
+    title,
     "A point on the slope is bound by DRAM, and one at a ceiling by that pipe. " +
       "One well below both waits for something else, which opening it shows.",
     el("div", { class: "key" }, slowdownKey(), roof),

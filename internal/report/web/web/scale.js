@@ -1,5 +1,5 @@
 // Where values go on an axis.
-import { numberText, shorten } from "./format.js";
+import { isPercentage, numberText, shorten } from "./format.js";
 
 // Values that span this ratio get a logarithmic axis.
 const LOG_SPAN = 12;
@@ -38,9 +38,10 @@ export function scaleOf(column, values, from, to) {
   if (column.levels) return bandScale(column.levels, values, from, to);
   const [min, max] = extent(values);
   if (column.unit === "share") return linearScale(0, Math.max(1, max), from, to, 100);
+  const shownAs = isPercentage(column) ? 100 : 1;
   const [minPositive] = extent(values.filter((value) => value > 0));
-  if (min >= 0 && max / minPositive > LOG_SPAN) return logScale(minPositive, max, min === 0, from, to);
-  return linearScale(min, max, from, to, 1);
+  if (min >= 0 && max / minPositive > LOG_SPAN) return logScale(minPositive, max, min === 0, from, to, shownAs);
+  return linearScale(min, max, from, to, shownAs);
 }
 
 /**
@@ -59,7 +60,7 @@ const roomForTicks = (from, to) => Math.max(2, Math.abs(to - from) / (to < from 
  */
 function linearScale(min, max, from, to, shownAs) {
   const margin = END_MARGIN * (max - min) || 0.5 * Math.abs(max) || 1;
-  const low = min === 0 && shownAs > 1 ? 0 : min - margin;
+  const low = min === 0 && max >= 1 && shownAs > 1 ? 0 : min - margin;
   const high = max + margin;
   const at = (/** @type {number} */ value) => from + ((to - from) * (value - low)) / (high - low);
   const roughStep = (high - low) / roomForTicks(from, to);
@@ -89,9 +90,10 @@ function logMultiples(decades, room) {
  * @param {boolean} hasZero
  * @param {number} from
  * @param {number} to
+ * @param {number} shownAs
  * @returns {Scale}
  */
-export function logScale(min, max, hasZero, from, to) {
+export function logScale(min, max, hasZero, from, to, shownAs = 1) {
   const decades = Math.log10(max / min);
   const low = Math.log10(min) - decades * (hasZero ? 0.28 : END_MARGIN);
   const high = Math.log10(max) + END_MARGIN * decades;
@@ -103,7 +105,8 @@ export function logScale(min, max, hasZero, from, to) {
   for (let power = Math.floor(low); power <= high; power += Math.ceil(decades / room)) {
     for (const multiple of logMultiples(decades, room)) {
       const value = Number(`${multiple}e${power}`);
-      if (value >= lowestTick && Math.log10(value) <= high) ticks.push({ at: at(value), label: tickLabel(value) });
+      if (value >= lowestTick && Math.log10(value) <= high)
+        ticks.push({ at: at(value), label: tickLabel(value * shownAs) });
     }
   }
   return { at, ticks, log: true };

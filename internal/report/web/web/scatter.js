@@ -1,12 +1,13 @@
 // Any column against any other, with the front between them.
 import { columnPicker, section } from "./controls.js";
-import { makePointable } from "./cursor.js";
+import { chosenIn, makePointable } from "./cursor.js";
 import {
   awaitsCheck,
   axisTitle,
   CHECK_ADVICE,
   columnOf,
   fastestOf,
+  groupOf,
   median,
   nameOf,
   numberOf,
@@ -31,6 +32,7 @@ import {
   slowdownKey,
   sourceKey,
 } from "./plot.js";
+import { frontOf } from "./ranking.js";
 import { scaleOf } from "./scale.js";
 
 const MOST_WHISKERS = 300;
@@ -45,20 +47,12 @@ const WORK = ["ilp", "loads_in_flight", "bytes_in_flight"];
  * @param {Column} x
  * @param {Column} y
  */
-function frontOf(rows, x, y) {
-  const [xSign, ySign] = [preference(x), preference(y)];
-  if (!xSign || !ySign || x === y) return [];
-  const merits = rows.map((row) => ({ row, x: xSign * (x.values[row] ?? 0), y: ySign * (y.values[row] ?? 0) }));
-  merits.sort((a, b) => b.x - a.x || b.y - a.y);
-  const front = [];
-  let last = { x: NaN, y: -Infinity };
-  for (const merit of merits) {
-    if (merit.y > last.y || (merit.y === last.y && merit.x === last.x)) {
-      front.push(merit.row);
-      last = merit;
-    }
-  }
-  return front;
+function frontBetween(rows, x, y) {
+  if (!preference(x) || !preference(y) || x === y) return [];
+  return frontOf(
+    rows,
+    [x, y].map((column) => ({ column: column.name, maximise: preference(column) > 0 })),
+  );
 }
 
 /**
@@ -156,8 +150,9 @@ function valuesToSpan(column, own, all) {
 function drawScatter({ rows, target }, frame, x, y, all, scheme) {
   const xs = scaleOf(x, valuesToSpan(x, rows, all), frame.left, frame.right);
   const ys = scaleOf(y, valuesToSpan(y, rows, all), frame.bottom, frame.top);
-  const front = new Set(frontOf(rows, x, y));
-  const best = fastestOf(rows);
+  const front = new Set(frontBetween(rows, x, y));
+  // Of equally fast points, the answer prefers one on the front.
+  const best = fastestOf([...rows.filter((row) => groupOf(row).best === row), ...rows]);
   const source = sourceOf(target);
   const product = coveringProduct(rows, x, y);
   // Points with one value of a parameter are spread over its band, by the golden ratio, to show how many they are.
@@ -169,7 +164,7 @@ function drawScatter({ rows, target }, frame, x, y, all, scheme) {
     more: 0,
     front: front.has(row),
   });
-  const marks = declutter(rows.map(markOf), best);
+  const marks = declutter(rows.map(markOf), [best, chosenIn(frame)]);
   const corners = declutter([...front].map(markOf));
   const colourOf = (/** @type {Row} */ row) =>
     scheme ? `kind${numberOf(scheme.name, row) % SCHEME_COLOURS}` : slowdownColour(timeOf(row) / timeOf(best));

@@ -13,7 +13,7 @@ export function tallyText({ done, points, by_status }) {
 }
 
 /** @param {number} seconds */
-function timeLeft(seconds) {
+export function timeLeft(seconds) {
   if (seconds < 90) return `about ${Math.ceil(seconds)} s left`;
   if (seconds < 90 * 60) return `about ${Math.round(seconds / 60)} min left`;
   return `about ${numberText(seconds / 3600)} h left`;

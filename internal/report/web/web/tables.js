@@ -1,9 +1,9 @@
 // The views that are tables: importance, fronts and failures.
-import { choices, firstFew, picker, pointLink, section, targetTitle, who } from "./controls.js";
+import { copyable, firstFew, picker, pointLink, section, targetTitle, uncheckedTag, who } from "./controls.js";
 import {
   columnOf,
-  gather,
   groupOf,
+  groups,
   groupsOn,
   ignores,
   labelText,
@@ -15,8 +15,12 @@ import {
   tunables,
 } from "./data.js";
 import { bar, el, note, table } from "./dom.js";
-import { targetIsShown } from "./filters.js";
-import { cellText, count, dotted, numberText, percent, spaced, times, unitOf } from "./format.js";
+import { csvButton, saveButtons } from "./download.js";
+import { hasEveryLeader, narrowedWithinGroups, targetIsShown } from "./filters.js";
+import { cellText, count, dotted, isPercentage, numberText, percent, spaced, times, unitOf } from "./format.js";
+import { choices } from "./link.js";
+import { tieSetsOf } from "./ranking.js";
+import { withFilters } from "./where.js";
 
 /** The parameters that vary within groups, by how much of the time they decide. */
 export function byImportance() {
@@ -41,7 +45,14 @@ function importanceChart(target, effects) {
       return [name, bars, percent(alone), total === null ? "–" : percent(total)];
     });
   const headings = ["parameter", "share of the variance (%)", ">alone", ">total"];
-  return el("figure", {}, el("figcaption", {}, who(target)), table(headings, lines));
+  const name = `importance ${target.target}`;
+  return el(
+    "figure",
+    { "data-place": name },
+    el("figcaption", {}, who(target)),
+    table(headings, lines),
+    saveButtons(name),
+  );
 }
 
 export function importanceSection() {
@@ -70,7 +81,7 @@ export function importanceSection() {
  * @param {Row} row
  */
 function frontHeading(column, row) {
-  const isBare = column.levels || ["", "share", "us"].includes(column.unit);
+  const isBare = column.levels || isPercentage(column) || ["", "us"].includes(column.unit);
   return `>${provenance(column, row)} ${column.name}${isBare ? "" : ` (${unitOf(column)})`}`;
 }
 
@@ -91,24 +102,17 @@ function frontLine([row, ...tied], columns, opensGroup) {
     pointLink("front", row),
     ...columns.map((column) => (ignores(row, column.name) ? "–" : cellText(column, row))),
     times(timeOf(row) / timeOf(group.best)),
-    el("span", { class: "note" }, marks),
+    [el("span", { class: "note" }, marks), " ", uncheckedTag(row)],
   ];
 }
 
-/**
- * @param {Target} target
- * @param {Set<Row>} shown
- */
-function frontTable(target, shown) {
+/** @param {Target} target */
+function frontTable(target) {
   const objectives = page.objectives.flatMap(({ column }) => columnOf(column) ?? []);
-  const placeOf = (/** @type {Row} */ row) => objectives.map(({ values }) => values[row]).join();
-  const tieSets = groupsOn(target).flatMap((group) => {
-    const rows = group.front.filter((row) => shown.has(row));
-    return [...gather(rows, placeOf).values()];
-  });
+  const tieSets = groupsOn(target).flatMap((group) => tieSetsOf(group.front));
   if (tieSets.length === 0) {
-    const hasFront = groupsOn(target).some(({ front }) => front.length > 0);
-    return note(hasFront ? "No front point passes the filters." : "No front, since no point here has every objective.");
+    const isEmpty = groupsOn(target).length === 0;
+    return note(isEmpty ? "No point passes the filters." : "No front, since no point here has every objective.");
   }
   const used = tunables().filter(({ name }) => !target.collapsed.includes(name));
   const time = page.columns.filter(({ name }) => name === "time_us");
@@ -121,18 +125,34 @@ function frontTable(target, shown) {
   return [table(["", "point", ...headings, ">over best", ""], lines), button];
 }
 
-/** @param {Row[]} shown */
-export function frontsSection(shown) {
+export function frontsSection() {
   if (!page.groups.some((group) => group.front.length > 0)) return null;
   const objectives = page.objectives.map(({ column, maximise }) => `${maximise ? "max" : "min"}:${column}`).join(", ");
-  const thinned = page.thinning?.front_ties ? ", and counts only the ties that this page kept" : "";
+  const lacksTies = page.thinning && (page.thinning.front_ties > 0 || narrowedWithinGroups().length > 0);
+  const thinned = lacksTies ? ", and counts only the ties that this page kept" : "";
   const lead =
-    `The points that no other in their group beats, by ${objectives}. ` +
+    `Of the points that pass the filters, those that no other in their group beats, by ${objectives}. ` +
     `A line is the fastest of those that tie${thinned}.`;
-  const rows = new Set(shown);
   const targets = page.targets.filter((target) => targetIsShown(target) && target.done > 0);
-  const tables = targets.map((target) => [el("h3", {}, targetTitle(target)), frontTable(target, rows)]);
-  return section("fronts", "The fronts", lead, tables);
+  const tables = targets.map((target) => [
+    el("h3", { "data-place": `front ${target.target}` }, targetTitle(target)),
+    frontTable(target),
+  ]);
+  const command = withFilters(page.pareto);
+  return section(
+    "fronts",
+    "The fronts",
+    lead,
+    !hasEveryLeader() &&
+      el(
+        "p",
+        { class: "notice" },
+        "These are the fronts of the thinned points. The command below gives the whole sweep’s.",
+      ),
+    el("div", { class: "toolbar" }, csvButton(groups.flatMap(({ front }) => front))),
+    tables,
+    command && [el("h3", {}, "In a terminal"), copyable(command)],
+  );
 }
 
 export function failuresSection() {

@@ -1,13 +1,17 @@
 // Targets set against each other.
 import { firstFew, pointLink, section, settings, who } from "./controls.js";
-import { makePointable } from "./cursor.js";
+import { chosenIn, makePointable } from "./cursor.js";
 import {
   columnOf,
   gather,
   groupOf,
+  groups,
+  ignores,
   labelText,
   nameOf,
   page,
+  parameters,
+  targetOf,
   ran,
   sourceOf,
   timeOf,
@@ -22,13 +26,31 @@ import { declutter, drawAxes, drawMarks, keyEntry, panels } from "./plot.js";
 import { extent, scaleOf } from "./scale.js";
 
 /**
+ * Finds a row's configuration on another target, as Go does for the sweep's own best points.
+ * Where only this one ignores a parameter, it takes the point that leaves it at none, or else the fastest.
+ * @param {Row} row
+ * @param {Target} target
+ */
+function counterpart(row, target) {
+  const columns = parameters();
+  const isAlike = (/** @type {Row} */ other) =>
+    columns.every(({ name, values }) => values[other] === values[row] || ignores(row, name) || ignores(other, name));
+  const alike = page.ids.flatMap((_, other) => (targetOf(other) === target && isAlike(other) ? other : []));
+  const set = (/** @type {Row} */ other) =>
+    columns.filter(({ name }) => ignores(row, name) && wordOf(name, other) !== "none").length;
+  return alike.sort((a, b) => set(a) - set(b) || timeOf(a) - timeOf(b))[0] ?? -1;
+}
+
+/**
  * What a group's best configuration loses on a target, against the best there.
  * @param {Group} group
  * @param {Target} target
  */
 function carried(group, target) {
-  const row = group.elsewhere[page.targets.indexOf(target)];
-  if (row < 0 || row === group.best) return el("span", { class: "note" }, row < 0 ? "not run" : "–");
+  const known = group.elsewhere[page.targets.indexOf(target)];
+  const row = known ?? counterpart(group.best, target);
+  const absent = known === undefined && page.thinning ? "not on this page" : "not run";
+  if (row < 0 || row === group.best) return el("span", { class: "note" }, row < 0 ? absent : "–");
   const cost = ran(row) ? times(timeOf(row) / timeOf(groupOf(row).best)) : spaced(wordOf("status", row));
   return pointLink(`carried ${group.best}`, row, cost);
 }
@@ -54,10 +76,10 @@ function rivalLines(label, rivals, targets) {
 }
 
 export function targetsSection() {
-  const groups = page.groups.filter((group) => group.best >= 0 && targetIsShown(page.targets[group.target]));
-  const targets = [...new Set(groups.map((group) => page.targets[group.target]))];
+  const timed = groups.filter((group) => group.best >= 0);
+  const targets = [...new Set(timed.map((group) => page.targets[group.target]))];
   if (targets.length < 2) return null;
-  const { items, button } = firstFew("targets", [...gather(groups, (group) => labelText(group.label))], 8, "group");
+  const { items, button } = firstFew("targets", [...gather(timed, (group) => labelText(group.label))], 8, "group");
   const lines = items.flatMap(([label, rivals]) => rivalLines(label, rivals, targets));
   const headings = targets.map((target) => `>on ${shorten(nameOf(target), 18)}`);
   return section(
@@ -98,6 +120,7 @@ function drawAgreement(agreement, frame, time, shown) {
       more: 0,
       remark: `simulated on ${nameOf(simulated)}: ${timeText(predicted)}`,
     })),
+    [chosenIn(frame)],
   );
   drawAxes(
     frame,
@@ -145,7 +168,7 @@ export function agreementSection(shown) {
   return section(
     "agreement",
     "Simulated against measured",
-    "Each mark is a configuration that has both times.",
+    "Each mark is a configuration that has both times. The scores cover every point, whatever the filters.",
     panels("agreement", facets, ({ agreement }, frame) => drawAgreement(agreement, frame, time, rows)),
   );
 }

@@ -6,6 +6,7 @@ type Source = "simulated" | "measured" | "imported";
 interface Boot {
   page?: Page;
   page_url?: string;
+  status_url?: string;
   list_url?: string;
 }
 
@@ -24,7 +25,8 @@ interface Page extends Tally {
   state: string;
   damaged: number;
   where: string;
-  objectives: { column: string; maximise: boolean }[];
+  objectives: Objective[];
+  pareto: string;
   targets: Target[];
   layers: { name: string; lacks: string[] }[];
   groups: Group[];
@@ -36,12 +38,26 @@ interface Page extends Tally {
   agreements: Agreement[];
   failures: { target: string; status: string; reason: string; points: number; example: Row }[];
   details: Record<Row, Detail | undefined>;
+  verdicts: Record<Row, Verdict | undefined>;
+}
+
+interface Objective {
+  column: string;
+  maximise: boolean;
+}
+
+interface Verdict {
+  status: string;
+  checked: string;
+  reason: string;
+  note: string;
 }
 
 interface Thinning {
   of: number;
   front_ties: number;
   exact: [string, string][];
+  fronts: string[];
 }
 
 interface Effect {
@@ -55,7 +71,6 @@ interface Target extends Tally {
   device: string;
   source: string;
   prior: boolean;
-  lead: number;
   collapsed: string[];
   notes: string[];
   command: [string, string];
@@ -71,6 +86,8 @@ interface Roofs {
 interface Group {
   target: number;
   label: [string, string][];
+  work: number;
+  launches: number;
   points: number;
   best: Row;
   max_occupancy_best: Row;
@@ -89,6 +106,8 @@ interface Column {
   unit: string;
   role: string;
   levels: string[] | null;
+  bare_levels?: string[];
+  nameable: boolean;
   values: (number | null)[];
 }
 
@@ -158,6 +177,13 @@ interface SweepList {
 // What the script passes around.
 type Child = Node | string | false | null | undefined | Child[];
 type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;
+
+/** The least and the most of a column that pass a filter. NaN is no bound. */
+interface Bounds {
+  column: Column;
+  from: number;
+  to: number;
+}
 
 /** Some rows of one target, which get a plot of their own. */
 interface Facet {

@@ -2,8 +2,11 @@
 import { answerSection } from "./answer.js";
 import { columnOf, page, parameters, ran } from "./data.js";
 import { el } from "./dom.js";
-import { count, numberText } from "./format.js";
+import { hasEveryLeader, unknownFilters } from "./filters.js";
+import { count, numberText, shorten } from "./format.js";
 import { heatSections } from "./heat.js";
+import { choices } from "./link.js";
+import { linkedRow } from "./point.js";
 import { rooflineSection } from "./roofline.js";
 import { scatterSection } from "./scatter.js";
 import { byImportance, failuresSection, frontsSection, importanceSection } from "./tables.js";
@@ -17,13 +20,19 @@ function thinningText({ of, front_ties }) {
   return (
     `Thinned to ${numberText(page.ids.length)} of ${count(of, "point")}: ${fronts}, the best points, ` +
     "the fastest in each cell of the smaller heat maps, and a random sample. " +
-    "The answers, importance and failures cover them all. “warpsweep report --where” keeps more of a part."
+    "Importance and failures cover them all. “warpsweep report --where” keeps more of a part."
   );
 }
 
 /** Says what the page lacks. */
-export function notices() {
+function notices() {
+  const unknown = unknownFilters();
+  if (choices.has("point") && linkedRow() < 0) unknown.push(`point ${choices.get("point")}`);
   return [
+    unknown.length > 0 && `The link names ${shorten(unknown.join(", "), 200)}, which this page does not have.`,
+    !hasEveryLeader() &&
+      "Under these filters, the answer and the fronts are those of the thinned points, and the whole sweep’s may be better. " +
+        "The command under the fronts gives those.",
     page.state !== "finished" && `This sweep is ${page.state}, so these are only the points evaluated so far.`,
     page.damaged > 0 &&
       `${count(page.damaged, "damaged file")} of rows had to be ignored; “warpsweep check” says more.`,
@@ -77,16 +86,16 @@ function chartSections(shown) {
       title: "Time by parameter",
       x: mostImportant[0],
       y: time,
-      lead: "Every point’s time, by the parameter that matters most. Any two columns can take their place.",
+      lead: "Every point’s time, by the setting that matters most within a group. Any two columns can take their place.",
     }),
     targetsSection(),
     agreementSection(shown),
-    frontsSection(shown),
+    frontsSection(),
   ];
 }
 
 /** @param {Row[]} shown */
 export function sections(shown) {
   const charts = page.ids.some((_, row) => ran(row)) ? chartSections(shown).flat() : [];
-  return [answerSection(), ...charts, failuresSection()].filter((node) => node instanceof HTMLElement);
+  return [answerSection(notices()), ...charts, failuresSection()].filter((node) => node instanceof HTMLElement);
 }
