@@ -15,6 +15,7 @@ cooperation: {value: true, assumed: as under Metal}
 shuffles: {value: true, assumed: as under Metal}
 tensor_cores: {value: false, assumed: Apple's GPUs have none}
 fp64: {value: false, assumed: as under Metal}
+flushes_subnormals: {value: false, assumed: its kernels are taken to keep them}
 
 # No block exceeds 384 threads, so each launches at any register count.
 geometry:

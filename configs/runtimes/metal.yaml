@@ -16,3 +16,4 @@ cooperation: {value: true, published: threadgroup memory and barriers}
 shuffles: {value: true, published: SIMD-group functions}
 tensor_cores: {value: false, assumed: Apple's GPUs have none}
 fp64: {value: false, published: the shading language has no double}
+flushes_subnormals: {value: false, assumed: its kernels are taken to keep them}

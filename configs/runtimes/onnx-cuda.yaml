@@ -17,6 +17,7 @@ cooperation: {value: true, published: ort-matmul}
 shuffles: {value: true, published: ort-matmul}
 tensor_cores: {value: true, assumed: cuBLAS uses them}
 fp64: {value: true, assumed: as under CUDA}
+flushes_subnormals: {value: false, assumed: its kernels are taken to keep them}
 
 geometry:
   elementwise:

@@ -16,6 +16,7 @@ cooperation: {value: true, assumed: groupshared memory and barriers}
 shuffles: {value: true, assumed: the wave intrinsics of shader model 6}
 tensor_cores: {value: false, assumed: only a vendor's own metacommands reach them}
 fp64: {value: false, assumed: doubles are an optional feature}
+flushes_subnormals: {value: false, assumed: its kernels are taken to keep them}
 
 geometry:
   elementwise:

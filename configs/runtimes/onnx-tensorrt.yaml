@@ -16,6 +16,7 @@ cooperation: {value: true, assumed: as under CUDA}
 shuffles: {value: true, assumed: as under CUDA}
 tensor_cores: {value: true, assumed: as under CUDA}
 fp64: {value: false, assumed: its tensors have no such type}
+flushes_subnormals: {value: false, assumed: its kernels are taken to keep them}
 
 # The builder times its tactics for each layer and keeps the fastest. These stand for a typical winner.
 geometry:

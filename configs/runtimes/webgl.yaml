@@ -15,6 +15,7 @@ cooperation: {value: false, published: fragments have no barrier}
 shuffles: {value: false, published: GLSL ES has none}
 tensor_cores: {value: false, published: GLSL ES has none}
 fp64: {value: false, published: GLSL ES has no such type}
+flushes_subnormals: {value: true, published: GLSL ES allows it}
 
 geometry:
   elementwise:

@@ -14,3 +14,4 @@ cooperation: {value: true, published: workgroup storage and barriers}
 shuffles: {value: false, assumed: subgroups are an optional feature}
 tensor_cores: {value: false, assumed: subgroup matrices are not in the standard}
 fp64: {value: false, published: WGSL has no such type}
+flushes_subnormals: {value: true, published: WGSL allows it}

@@ -24,6 +24,8 @@ type Runtime struct {
 	// Shuffles says that the lanes of a warp can exchange registers.
 	Shuffles bool `key:"shuffles"`
 	FP64     bool `key:"fp64"`
+	// FlushesSubnormals says that fp32 arithmetic may take a subnormal for zero, so that a kernel must do without them.
+	FlushesSubnormals bool `key:"flushes_subnormals"`
 	// TensorCores says that its products run on the device's, if that has any.
 	TensorCores bool `key:"tensor_cores"`
 

@@ -27,9 +27,9 @@ import (
 // A Backend simulates one workload on one device.
 type Backend struct {
 	workload    workload.Workload
-	target      Target       // with the profile as the runtime restricts it
-	toolchain   *toolchain   // nil if there is no compiler
-	imposed     sweep.Config // what the runtime decides
+	target      Target     // with the profile as the runtime restricts it
+	toolchain   *toolchain // nil if there is no compiler
+	imposed     workload.Imposed
 	description targetinfo.Description
 }
 
@@ -83,33 +83,15 @@ func newBackend(w workload.Workload, target Target) (b *Backend, identity []stri
 
 // imposeRuntimeChoices collapses the axes that the runtime decides.
 func (b *Backend) imposeRuntimeChoices() {
-	impose := func(name string, value any) {
-		for _, axis := range b.workload.Axes() {
-			if axis.Name == name {
-				b.imposed = append(b.imposed, sweep.Param{Name: name, Value: value})
-				b.description.Collapsed = append(b.description.Collapsed, name)
-			}
-		}
-	}
-	if geometry, picks := b.Geometry(); picks {
-		for axis, name := range []string{"block_x", "block_y", "block_z"} {
-			impose(name, int64(geometry.Block[axis]))
-		}
-		if geometry.Unroll > 0 {
-			impose("unroll", int64(geometry.Unroll))
-		}
-		if geometry.Vector > 0 {
-			impose("vector", int64(geometry.Vector))
-		}
-		caveat := fmt.Sprintf("Under %s the launch is the runtime's choice: %s.", b.target.Runtime.Name, geometry.Rule)
-		if geometry.Assumed {
-			caveat += " This rule is assumed."
-		}
-		b.description.Caveats = append(b.description.Caveats, caveat)
+	imposed, caveat := workload.GeometryUnder(b.target.Runtime, b.workload)
+	if geometry, _ := b.Geometry(); geometry.Assumed {
+		caveat += " This rule is assumed."
 	}
 	if !b.target.Runtime.RegisterCap {
-		impose("reg_cap", nil)
+		imposed = imposed.With(b.workload, "reg_cap", nil)
 	}
+	b.imposed, b.description.Collapsed = imposed, imposed.Names()
+	b.description.Caveats = append(b.description.Caveats, caveat)
 }
 
 // Geometry returns the launch that the runtime imposes on this kernel, if it does.
@@ -124,10 +106,7 @@ func (b *Backend) Geometry() (device.Geometry, bool) {
 func (b *Backend) WithFreeGeometry() *Backend {
 	free := *b
 	free.imposed = slices.DeleteFunc(slices.Clone(b.imposed), func(p sweep.Param) bool { return p.Name != "reg_cap" })
-	free.description.Collapsed = nil
-	for _, p := range free.imposed {
-		free.description.Collapsed = append(free.description.Collapsed, p.Name)
-	}
+	free.description.Collapsed = free.imposed.Names()
 	return &free
 }
 
@@ -142,16 +121,7 @@ func (b *Backend) Describe() targetinfo.Description { return b.description }
 
 // complete returns the configuration that really runs.
 func (b *Backend) complete(config sweep.Config) (sweep.Config, error) {
-	complete, err := b.workload.Complete(config, b.description.Collapsed)
-	if err != nil {
-		return config, err
-	}
-	for i := range complete {
-		if value, imposed := b.imposed.Lookup(complete[i].Name); imposed {
-			complete[i].Value = value
-		}
-	}
-	return complete, nil
+	return b.imposed.Complete(b.workload, config)
 }
 
 // PointID implements backend.Backend.

@@ -124,7 +124,7 @@ func (b *Backend) device(checked bool) workload.Device {
 		env.MatrixUnit = builtin.MatrixUnitOf(profile.Architecture)
 	}
 	if runtime != nil {
-		env.Shuffles, env.Cooperation = runtime.Shuffles, runtime.Cooperation
+		env.Shuffles, env.Cooperation, env.FlushesSubnormals = runtime.Shuffles, runtime.Cooperation, runtime.FlushesSubnormals
 	}
 	return workload.Device{Env: env, CheckBlock: func(block [3]int) error { return sim.CheckBlock(block, profile) }}
 }
