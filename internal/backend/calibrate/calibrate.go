@@ -127,7 +127,7 @@ func Run(ctx context.Context, on Device, options Options) (*Result, error) {
 func newSession(ctx context.Context, on Device, base *device.Profile, options Options) *session {
 	info := &on.Info
 	s := &session{
-		ctx: ctx, Device: on, base: base, maxBytes: cmp.Or(options.MaxBytes, 1<<30), threads: min(info.MaxThreads, 256),
+		ctx: ctx, Device: on, base: base, maxBytes: cmp.Or(options.MaxBytes, 1<<30), threads: min(cmp.Or(info.MaxThreads, 256), 256),
 		sms: base.SMs, clockMHz: base.ClockMHz, blocksPerCycle: base.Launch.BlocksPerCycle,
 		fmaCycles: base.Execution.FP32.LatencyCycles, l1Bytes: base.Memory.L1Bytes, l2Bytes: base.Memory.L2Bytes,
 		cacheBytes: int(info.L2Bytes), found: map[string]device.Quantity{}, unmeasured: map[string]string{},
@@ -138,9 +138,17 @@ func newSession(ctx context.Context, on Device, base *device.Profile, options Op
 			s.maxBytes = min(s.maxBytes, int(limit))
 		}
 	}
+	if s.drawsFragments() { // WebGL does not tell its memory, and a phone ends a page that takes too much
+		s.maxBytes = min(s.maxBytes, 128<<20)
+	}
 	s.recordDriverLimits()
 	return s
 }
+
+// drawsFragments says that the rasteriser shares threads among the SMs, so that a block is no unit of anything.
+func (s *session) drawsFragments() bool { return s.API.Language != nil && s.API.Language.Fragments }
+
+var errNoBlocks = unmeasurable("fragments have no blocks or shared memory")
 
 // unmeasurable is the reason that a quantity is left unmeasured.
 func unmeasurable(format string, args ...any) error {

@@ -34,6 +34,9 @@ func (s *session) countSMs() error {
 		s.reported("sms", s.sms)
 		return nil
 	}
+	if s.drawsFragments() {
+		return unmeasurable("fragments cannot be kept to one SM; lanes_per_sm is for this number, so the total holds")
+	}
 	probe := func(blocks, trips int) *kernel.Launch { return fmaProbe(ir.F32, blocks, s.threads, busyChains, trips) }
 	tripUS, trips, err := s.lengthen(1, maxTrips, func(trips int) *kernel.Launch { return probe(1, trips) })
 	if err != nil {
@@ -101,6 +104,9 @@ func (s *session) measurePipe(key string, t ir.Type) (latency float64, err error
 }
 
 func (s *session) measureShared() error {
+	if s.drawsFragments() {
+		return errNoBlocks
+	}
 	cycles, err := s.tripCycles(func(trips int) *kernel.Launch { return sharedProbe(1, 1, 0, trips) })
 	if err != nil {
 		return err
@@ -116,6 +122,9 @@ func (s *session) measureShared() error {
 }
 
 func (s *session) measureBlockRate() error {
+	if s.drawsFragments() {
+		return errNoBlocks
+	}
 	us, _, err := s.lengthen(1024, s.maxBlocks(), func(blocks int) *kernel.Launch { return emptyProbe(blocks, 1) })
 	if err == nil {
 		s.blocksPerCycle = 1 / (us * s.clockMHz)
@@ -128,6 +137,8 @@ func (s *session) measureBlockRate() error {
 // The time is waves × (work + turnover), so two lengths of known work give both unknowns.
 func (s *session) measureTurnover() error {
 	switch {
+	case s.drawsFragments():
+		return errNoBlocks
 	case s.API.Sandboxed:
 		return unmeasurable("WebGPU clears shared memory as each block starts")
 	case s.Info.IsCPU || s.base.Limits.SharedInCache:

@@ -5,6 +5,8 @@ import (
 
 	"github.com/warpsweep/warpsweep/internal/base/intmath"
 	"github.com/warpsweep/warpsweep/internal/kernel"
+	"github.com/warpsweep/warpsweep/internal/kernel/fail"
+	"github.com/warpsweep/warpsweep/sweep"
 )
 
 const (
@@ -182,6 +184,9 @@ func (s *session) bestGBs(shape stream) (best float64, err error) {
 		}
 		run.bytes = min(run.blocks(), s.maxBlocks()) * blockBytes
 		us, err := s.netUS(run.probe())
+		if failure := fail.As(err); failure != nil && failure.Status == sweep.StatusUnsupported && best > 0 {
+			break // a fragment has room for only so many stores
+		}
 		if err != nil {
 			return 0, err
 		}

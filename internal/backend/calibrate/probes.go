@@ -203,5 +203,6 @@ func (s stream) probe() *kernel.Launch {
 	for i := range s.vectors {
 		p.Store(to.Plus(i*s.threads*vectorBytes), words[i*vectorWords:][:vectorWords]...)
 	}
-	return p.finish(p.thread)
+	p.launch.Program = p.Finish()
+	return &p.launch
 }

@@ -75,6 +75,9 @@ func (s *session) caveats() []string {
 		caveats = append(caveats, fmt.Sprintf(
 			"The device is not known to share an architecture with %s, so check the limits and registers, which decide occupancy.", s.base.Name))
 	}
+	if s.drawsFragments() {
+		caveats = append(caveats, "Memory was read as textures, whose latencies and caches may differ from those of a compute kernel's buffers.")
+	}
 	return caveats
 }
 

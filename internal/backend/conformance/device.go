@@ -57,19 +57,23 @@ func Hazards(target string) (sweep.Spec, error) {
 	if err != nil {
 		return sweep.Spec{}, err
 	}
+	count, grid := 1000, `["ceil_div(1001, block_x)"]`
+	if api.Language.Fragments { // block_x is then the width, which must divide the count
+		count, grid = 960, `[block_x, "ceil_div(960, block_x)"]`
+	}
 	spec, err := sweepfile.LoadFiles("sweep.yaml", map[string][]byte{file: text, "sweep.yaml": fmt.Appendf(nil, `
 kernel:
   source: %s
-  grid: ["ceil_div(1001, block_x)"]
+  grid: %s
   args:
-    - {name: y, type: f32, count: 1000, fill: zero, output: true}
-    - {name: x, type: f32, count: 1000, fill: index}
-    - {name: n, type: i32, value: 1000}
+    - {name: y, type: f32, count: %[3]d, fill: zero, output: true}
+    - {name: x, type: f32, count: %[3]d, fill: index}
+    - {name: n, type: i32, value: %[3]d}
   reference: {}
-targets: [%q]
+targets: [%[4]q]
 space: {block_x: [64, 30, 65536], fault: "range(10)"}
 measure: {samples: 6, control: none}
-`, file, target)}, registry.Catalog())
+`, file, grid, count, target)}, registry.Catalog())
 	if err != nil {
 		return sweep.Spec{}, err
 	}
@@ -107,6 +111,9 @@ var hazards = []hazard{
 	{3, "an endless loop", sweep.StatusTimeout, "", true},
 }
 
+// beyondFragments are the faults that take a store to an address, or a load of the output.
+var beyondFragments = []int64{1, 2, 7, 8}
+
 func (d device) hazardChecks() []Check {
 	checks := []Check{{Name: "a leader that fails leaves the others measured", Run: on(d.opener(d.hazards), checkFailedLeader)}}
 	for _, h := range hazards {
@@ -117,6 +124,9 @@ func (d device) hazardChecks() []Check {
 }
 
 func (d device) checkHazard(ctx context.Context, usual backend.Backend, h hazard) (err error) {
+	if d.api.Language.Fragments && slices.Contains(beyondFragments, h.fault) {
+		return fmt.Errorf("%w: a fragment can only write its own pixel", ErrSkipped)
+	}
 	config, b := withFault(h.fault), usual
 	if h.status == sweep.StatusTimeout {
 		short := d.hazards
