@@ -66,6 +66,8 @@ type Outcome struct {
 
 	// `simulated`, `measured` or `imported`.
 	TimeSource string `col:"time_source"`
+	// In a browser: the timer, and the launches in each sample.
+	TimeMethod string `col:"time_method"`
 	// `estimated`, `compiler`, or `reported` by a command.
 	RegistersSource string `col:"registers_source"`
 	ILPSource       string `col:"ilp_source"`

@@ -32,6 +32,8 @@ type API struct {
 	TensorCores bool
 	// Load finds and loads the library. Its error gives the remedy.
 	Load func() (Driver, error)
+	// Remote takes the place of Load if the devices are in other programs.
+	Remote Remote
 }
 
 // MatrixUnit returns the tensor cores that a kernel in the IR can use on a device, or nil.
@@ -86,6 +88,13 @@ type Info struct {
 	RegisterCap, Shuffles, Float64 bool
 	// FlushesSubnormals says that fp32 arithmetic may take a subnormal for zero.
 	FlushesSubnormals bool
+
+	// Timer names the clock, if a row should say which it was. TimerError is how far one reading may be off.
+	// If that is set, a sample has as many launches as it takes to make that small.
+	Timer      string
+	TimerError time.Duration
+	// TimerIsBiased says that its errors all add to a time, as waiting does, so that they do not average out.
+	TimerIsBiased bool
 
 	// Caveats are sentences to show beside any result from this device.
 	Caveats []string

@@ -15,7 +15,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel/fail"
 )
 
-// The code in child*.go runs only in a child.
+// The code in child*.go runs only in a child, but for a remote device.
 
 var role = child.Role[request, reply]{Name: "device", Handle: new(deviceServer).handle, LibraryFolders: toolkit.DriverFolders}
 
@@ -62,6 +62,8 @@ func (d *deviceServer) serve(r *request, answer *reply) (err error) {
 		answer.Missing, err = d.stage(r.Tasks)
 	case stepFill:
 		d.arrays.held[r.Key].receive(r.Offset, r.Data)
+	case stepUpload:
+		err = d.upload()
 	case stepCheck:
 		err = d.check(d.staged[r.Task], answer)
 	case stepSample:
@@ -110,6 +112,15 @@ func (d *deviceServer) open(r deviceID) error {
 	d.device, err = d.driver.Open(r.Device)
 	d.arrays = newArrays(d.device, d.info)
 	return err
+}
+
+func (d *deviceServer) upload() error {
+	for _, s := range d.staged {
+		if err := s.restore(true); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // A staged task has its arrays, and its kernel once it has been checked.

@@ -23,7 +23,7 @@ const (
 	maxKeptBytes = 1 << 30
 )
 
-var zeros, scratch [chunkBytes]byte
+var zeros [chunkBytes]byte
 
 // An array is an argument's memory on the device, between two guard bands.
 type array struct {
@@ -33,6 +33,8 @@ type array struct {
 	zero     bool
 	contents []byte
 	guard    []byte
+	// scratch is shared by a device's arrays.
+	scratch []byte
 	// stale says that the device may hold something other than the contents.
 	stale bool
 	// trusted says that the last kernel to use it seemed to leave it alone, so it has not been restored since.
@@ -42,14 +44,15 @@ type array struct {
 
 // arrays keeps what recent points have used.
 type arrays struct {
-	device gpu.Device
-	held   map[string]*array
-	budget int64
-	uses   int
+	device  gpu.Device
+	held    map[string]*array
+	budget  int64
+	uses    int
+	scratch []byte
 }
 
 func newArrays(device gpu.Device, info gpu.Info) arrays {
-	return arrays{device: device, held: map[string]*array{}, budget: min(cmp.Or(info.MemoryBytes/4, maxKeptBytes), maxKeptBytes)}
+	return arrays{device: device, scratch: make([]byte, chunkBytes), held: map[string]*array{}, budget: min(cmp.Or(info.MemoryBytes/4, maxKeptBytes), maxKeptBytes)}
 }
 
 // provide allocates the arrays that it lacks, and returns the keys of those that need their contents.
@@ -97,7 +100,7 @@ func (s *arrays) makeRoom(wanted map[string]int64) {
 }
 
 func (s *arrays) allocate(arg kernel.Argument) (*array, error) {
-	a := &array{size: arg.ArrayBytes(), zero: arg.Zero || arg.ArrayBytes() == 0, stale: true}
+	a := &array{size: arg.ArrayBytes(), zero: arg.Zero || arg.ArrayBytes() == 0, stale: true, scratch: s.scratch}
 	a.Offset, a.Bytes = guardBytes, (arg.ArrayBytes()+3)&^3
 	// The word is NaN as fp32, fp16 and bf16, so that reading a band corrupts the result. It signals, so
 	// that arithmetic in place changes it, and it differs between arrays, so that copying shows too.
@@ -163,10 +166,10 @@ func (a *array) read(earlier []byte) ([]byte, error) {
 func (a *array) changed() (bool, error) {
 	for offset := int64(0); offset < a.size; offset += chunkBytes {
 		want := a.chunk(offset)
-		if err := a.Buffer.Read(a.Offset+offset, scratch[:(len(want)+3)&^3]); err != nil {
+		if err := a.Buffer.Read(a.Offset+offset, a.scratch[:(len(want)+3)&^3]); err != nil {
 			return false, err
 		}
-		if !bytes.Equal(scratch[:len(want)], want) {
+		if !bytes.Equal(a.scratch[:len(want)], want) {
 			return true, nil
 		}
 	}
@@ -176,7 +179,7 @@ func (a *array) changed() (bool, error) {
 // checkGuards finds a write just outside the array. That needs a restart, as there may be others further out.
 func (a *array) checkGuards(name string) error {
 	odd := a.size % 4 // the band after the array starts within its last word
-	before, after := scratch[:guardBytes], scratch[guardBytes:2*guardBytes]
+	before, after := a.scratch[:guardBytes], a.scratch[guardBytes:2*guardBytes]
 	if err := cmp.Or(a.Buffer.Read(0, before), a.Buffer.Read(a.Offset+a.size-odd, after)); err != nil {
 		return err
 	}

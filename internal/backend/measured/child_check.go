@@ -72,7 +72,7 @@ func (d *deviceServer) findWrites(s *staged, answer *reply) (suspect bool, err e
 		}
 		arg := s.Args[i]
 		written := arg.Output || arg.WriteOnly
-		if !written {
+		if !written && !s.isReadOnly(i) {
 			if written, err = a.changed(); err != nil {
 				return false, err
 			}
@@ -87,6 +87,11 @@ func (d *deviceServer) findWrites(s *staged, answer *reply) (suspect bool, err e
 		a.stale, a.trusted = written, !written
 	}
 	return suspect, nil
+}
+
+func (s *staged) isReadOnly(position int) bool {
+	protector, protects := s.kernel.(gpu.Protector)
+	return protects && protector.IsReadOnly(position)
 }
 
 // recheck catches a kernel that is right only sometimes.
@@ -124,17 +129,21 @@ func (s *staged) restore(all bool) error {
 }
 
 func (d *deviceServer) run(s *staged) (time.Duration, error) {
+	d.markRun(s)
+	return s.kernel.Run(s.launch)
+}
+
+func (d *deviceServer) markRun(s *staged) {
 	d.lastRun = s
 	for _, a := range s.writes {
 		a.stale = true
 	}
-	return s.kernel.Run(s.launch)
 }
 
 // collect looks at the guard bands, and reads the outputs.
 func (d *deviceServer) collect(s *staged, answer *reply) (err error) {
 	for i, a := range s.arrays {
-		if a != nil {
+		if a != nil && !s.isReadOnly(i) {
 			if err := a.checkGuards(s.Args[i].Name); err != nil {
 				return err
 			}

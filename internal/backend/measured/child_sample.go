@@ -11,12 +11,17 @@ func (d *deviceServer) sample(plan samplingPlan) ([]measurement, error) {
 	rule, cold := plan.Rule, !plan.WarmCache
 	subjects, measurements := make([]sampling.Subject, len(d.staged)), make([]measurement, len(d.staged))
 	for i, s := range d.staged {
+		burst, err := d.chooseBurst(s)
+		if err != nil {
+			return nil, err
+		}
+		measurements[i].Method, measurements[i].Note = burst.describe(d.info.Timer, cold)
 		subjects[i] = func() (sampling.Sample, error) {
-			took, err := d.time(s, cold)
+			took, err := d.timeBurst(s, burst, cold)
 			if err != nil {
 				return sampling.Sample{}, err
 			}
-			sample, sensors := sampling.Sample{US: float64(took) / float64(time.Microsecond)}, d.device.Sensors()
+			sample, sensors := sampling.Sample{US: float64(took) / float64(time.Microsecond) / float64(burst.launches)}, d.device.Sensors()
 			if clock := sensors.ClockMHz; clock != nil {
 				sample.ClockMHz, sample.Throttled = *clock, sampling.Throttled(*clock, float64(d.info.ClockMHz))
 			}
@@ -55,13 +60,16 @@ func (d *deviceServer) sample(plan samplingPlan) ([]measurement, error) {
 }
 
 func (d *deviceServer) time(s *staged, cold bool) (time.Duration, error) {
-	if err := s.restore(false); err != nil {
+	if err := d.reset(s, cold); err != nil {
 		return 0, err
 	}
-	if cold {
-		if err := d.device.FlushCache(); err != nil {
-			return 0, err
-		}
-	}
 	return d.run(s)
+}
+
+// reset makes the arrays, and the cache if asked, as a timed launch should find them.
+func (d *deviceServer) reset(s *staged, cold bool) error {
+	if err := s.restore(false); err != nil || !cold {
+		return err
+	}
+	return d.device.FlushCache()
 }

@@ -19,14 +19,14 @@ import (
 const driverTimeout = 5 * time.Minute
 
 // APIs returns every way to reach a device.
-func APIs() []gpu.API { return []gpu.API{cuda.API, opencl.API, webgpu.API} }
+func APIs() []gpu.API { return []gpu.API{cuda.API, opencl.API, webgpu.API, webgpu.BrowserAPI} }
 
 // Lookup reads a target such as "cuda" or "opencl:Radeon".
 func Lookup(target string) (api gpu.API, deviceName string, ok bool) {
-	name := targetinfo.ParseTyped(target)
+	name, deviceName := targetinfo.ParseTyped(target).API()
 	for _, api := range APIs() {
-		if api.Name == name.Kind.Name {
-			return api, name.Detail, true
+		if api.Name == name {
+			return api, deviceName, true
 		}
 	}
 	return gpu.API{}, "", false
@@ -34,6 +34,9 @@ func Lookup(target string) (api gpu.API, deviceName string, ok bool) {
 
 // Devices lists an API's devices, from a child. If there are none, its error gives the remedy.
 func Devices(ctx context.Context, api gpu.API) ([]gpu.Info, error) {
+	if api.Remote != nil {
+		return api.Remote.Devices()
+	}
 	children := role.NewPool(1)
 	defer children.Close()
 	return list(ctx, children, api)

@@ -24,6 +24,8 @@ type job struct {
 	unwrittenAdvice string
 	// sweepGrid is the grid before the compiler has changed it.
 	sweepGrid [3]int
+	// title is for a person who watches the device.
+	title string
 	// untimed says that only the outputs are wanted.
 	untimed bool
 
@@ -61,7 +63,7 @@ func (p *DevicePool) newJob(in *workload.Instance) (*job, error) {
 		}
 		arg.Identity = fmt.Sprint(i, arg.ArrayBytes(), " ", arg.Identity)
 	}
-	j.sweepGrid = in.Grid
+	j.sweepGrid, j.title = in.Grid, in.Config.String()
 	if in.Launch == nil {
 		j.unwrittenAdvice, j.Constants = "; if that is meant, give the argument `partial: true`", map[string][]byte{}
 		for _, constant := range in.Constants {
@@ -81,6 +83,8 @@ func (p *DevicePool) newJob(in *workload.Instance) (*job, error) {
 func (j *job) record(m measurement) {
 	o := &j.measured
 	m.Series.Fill(o)
+	o.TimeMethod = m.Method
+	backend.AddNote(o, m.Note)
 	o.ClockMHz, o.TemperatureC, o.EnergyUJ = m.ClockMHz.pointer(), m.TemperatureC.pointer(), m.EnergyUJ.pointer()
 	o.MeasuredAtS = new(float64(time.Now().UnixMilli()) / 1e3)
 }

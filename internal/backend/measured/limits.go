@@ -35,7 +35,7 @@ func (p *DevicePool) checkFits(t *task) error {
 	for _, arg := range t.Args {
 		copies := 0
 		if !arg.Zero { // each child keeps the contents, to restore them
-			copies += len(p.runners)
+			copies += max(len(p.runners), 1)
 		}
 		if p.info.IsCPU || p.info.Integrated {
 			copies += len(p.runners)

@@ -13,7 +13,6 @@ import (
 	"github.com/warpsweep/warpsweep/internal/backend/devicelock"
 	"github.com/warpsweep/warpsweep/internal/backend/gpu"
 	"github.com/warpsweep/warpsweep/internal/backend/workload"
-	"github.com/warpsweep/warpsweep/internal/host/child"
 	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/fail"
 	"github.com/warpsweep/warpsweep/sweep"
@@ -34,20 +33,35 @@ type DevicePool struct {
 	info     gpu.Info
 	runners  []*runner
 	free     chan *runner
-	compiler *runner // nil on a CPU
+	compiler *runner        // nil on a CPU
+	remote   *remoteRunners // takes the place of those three, if the API is remote
 	slots    int
 	launches atomic.Int64
 }
 
 // A runner is the child that has one device open, or the children that only compile for it.
 type runner struct {
-	children *child.Pool[request, reply]
+	children children
 	deviceID deviceID
 	lock     devicelock.Lock
 }
 
+// children is a child.Pool, or what stands in for one with a remote device.
+type children interface {
+	Call(ctx context.Context, r *request, timeout time.Duration) (*reply, error)
+	Renew()
+	Close()
+}
+
 // OpenDevices opens the devices that a name picks. Its error gives the remedy.
 func OpenDevices(ctx context.Context, api gpu.API, deviceName string) (pool *DevicePool, err error) {
+	if api.Remote != nil {
+		info, err := Find(ctx, api, deviceName)
+		if err != nil {
+			return nil, err
+		}
+		return OpenRemote(api, *info), nil
+	}
 	first := role.NewPool(1)
 	defer func() {
 		if err != nil {
@@ -100,6 +114,9 @@ func (p *DevicePool) Close() {
 	}
 	if p.compiler != nil {
 		p.compiler.children.Close()
+	}
+	if p.remote != nil {
+		p.remote.close()
 	}
 }
 

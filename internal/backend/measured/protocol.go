@@ -23,6 +23,7 @@ const (
 	stepCompile             // the first of Tasks
 	stepStage               // take Tasks, and say which of their arrays are Missing
 	stepFill                // give the array whose Identity is Key the Data at an Offset
+	stepUpload              // put the contents of all the tasks' arrays on the device
 	stepCheck               // load a Task, run it, and look for damage
 	stepSample              // time all the tasks
 	stepRecheck             // look again at what a Task's last run left
@@ -110,6 +111,8 @@ func (r *reply) NeedsRestart() bool {
 type measurement struct {
 	Series                           sampling.Series
 	ClockMHz, TemperatureC, EnergyUJ optional[float64]
+	// Method and Note are empty unless the device names its timer.
+	Method, Note string
 	// HasOddRun says that a timed run left other outputs than the first run.
 	HasOddRun bool
 }

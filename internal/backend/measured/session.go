@@ -38,6 +38,9 @@ func (p *DevicePool) run(ctx context.Context, s *session) error {
 			}
 		}
 	}
+	if p.remote != nil {
+		return p.remote.run(ctx, s)
+	}
 	select {
 	case s.runner = <-p.free:
 		defer func() { p.free <- s.runner }()
@@ -149,7 +152,8 @@ func (s *session) stage(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	_, err = s.transfer(ctx, request{Step: stepUpload}) // which a slow link must not charge to the kernel's timeout
+	return err
 }
 
 // fetch returns the outputs that the child last looked at.

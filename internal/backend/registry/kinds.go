@@ -17,6 +17,7 @@ var factories = map[string]factory{
 	"cuda":    {open: perLayer(openDevice)},
 	"opencl":  {open: perLayer(openDevice)},
 	"webgpu":  {open: perLayer(openDevice)},
+	"browser": {open: perLayer(openDevice), check: checkBrowser, canonical: canonicalBrowser},
 	"onnx":    {open: openONNX, check: checkONNX, canonical: strings.ToLower},
 	"command": {open: openCommand, check: checkCommand},
 	"replay":  {open: openReplay, check: checkReplay},

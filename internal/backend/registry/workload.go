@@ -28,26 +28,24 @@ func (s *Set) workload(r request) (*sharedWorkload, error) {
 	if r.spec.Kernel.Source == nil {
 		return s.builtinWorkload(r.spec)
 	}
-	if err := checkLanguage(r.spec.Kernel.Source.Path, r.Kind); err != nil {
+	if err := checkLanguage(r.spec.Kernel.Source.Path, r.Name); err != nil {
 		return nil, err
 	}
 	return s.userWorkload(r.spec)
 }
 
 // checkLanguage returns an error unless a kind of target takes the file's language.
-func checkLanguage(file string, kind targetinfo.Kind) error {
+func checkLanguage(file string, target targetinfo.Name) error {
 	lang := languages.Of(file)
-	if lang.RunsOn(kind.Name) {
+	api, _ := target.API()
+	if lang.RunsOn(api) {
 		return nil
 	}
-	var usages []string
-	for _, other := range targetinfo.Kinds() {
-		if lang.RunsOn(other.Name) {
-			usages = append(usages, other.Usage)
-		}
+	usages := slices.Sorted(slices.Values(lang.Targets))
+	if at := slices.Index(usages, targetinfo.Sim.Name); at >= 0 {
+		usages[at] = targetinfo.Sim.Usage
 	}
-	slices.Sort(usages)
-	return fmt.Errorf("a %s target cannot run %s; its language needs the target %s", kind.Name, file, strings.Join(usages, " or "))
+	return fmt.Errorf("a %s target cannot run %s; its language needs the target %s", api, file, strings.Join(usages, " or "))
 }
 
 // shared prepares each workload once.

@@ -39,12 +39,16 @@ var (
 	Replay = Kind{Name: "replay", Usage: "replay:SWEEP", Input: NoInput, Replayed: true}
 )
 
+// Browser is the kind whose devices are web pages. Its detail is webgpu or webgl, and then optionally /DEVICE-NAME.
+var Browser = Kind{Name: "browser", Usage: "browser:API"}
+
 // kinds is the table of target kinds. Package registry has each one's back end.
 var kinds = []Kind{
 	Sim,
 	{Name: "cuda", Usage: "cuda"},
 	{Name: "opencl", Usage: "opencl"},
 	{Name: "webgpu", Usage: "webgpu"},
+	Browser,
 	{Name: "onnx", Usage: "onnx:PROVIDER", Input: ModelInput},
 	{Name: "command", Usage: "command", Input: CommandInput, RunsPrograms: true},
 	Replay,
@@ -64,6 +68,15 @@ type Name struct {
 	Kind Kind
 	// Detail is for the kind's back end to read: a profile, a device, a provider, a label or a sweep.
 	Detail string
+}
+
+// API splits the name where its device begins, as into "cuda" and "A100", or "browser:webgl" and "Adreno".
+func (n Name) API() (api, device string) {
+	if n.Kind != Browser {
+		return n.Kind.Name, n.Detail
+	}
+	api, device, _ = strings.Cut(n.Detail, "/")
+	return n.Kind.Target(strings.ToLower(api)), device
 }
 
 // Parse splits a target's name, as a sweep stores it. It gives the zero Name for one of no known kind.

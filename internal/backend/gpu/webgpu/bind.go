@@ -10,27 +10,33 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel/shader"
 )
 
+// Both kinds of buffer are sized.
+type sized interface{ size() int64 }
+
 // A value is scalars or constants, and the buffer that holds them.
 type value struct {
 	contents []byte
-	buffer   *buffer
+	buffer   gpu.Buffer
 }
 
 // bind gives each of the shader's variables the constants of its name, or else the argument at its position.
-func (k *loadedKernel) bind(launch gpu.Launch) (entries []bindGroupEntry, err error) {
-	entries = make([]bindGroupEntry, len(k.Bindings))
-	for i, b := range k.Bindings {
+func (p *program) bind(launch gpu.Launch) (entries []gpu.View, err error) {
+	if err := p.checkLaunch(launch); err != nil {
+		return nil, err
+	}
+	entries = make([]gpu.View, len(p.Bindings))
+	for i, b := range p.Bindings {
 		constants, isConstant := launch.Constants[b.Name]
 		switch {
 		case isConstant:
-			entries[i], err = k.bindValue(b, padded(constants, 16))
+			entries[i], err = p.bindValue(b, padded(constants, 16))
 		case b.Position >= len(launch.Args):
 			err = fail.Invalidf("%s is @group(%d) @binding(%d), but there are %d arguments, which are bound in order from 0",
 				b.Name, b.Group, b.Number, len(launch.Args))
 		case launch.Args[b.Position].Buffer == nil:
-			entries[i], err = k.bindValue(b, k.scalarsFrom(b.Position, launch.Args))
+			entries[i], err = p.bindValue(b, p.scalarsFrom(b.Position, launch.Args))
 		default:
-			entries[i], err = k.bindView(b, launch.Args[b.Position].View)
+			entries[i], err = p.bindView(b, launch.Args[b.Position].View)
 		}
 		if err != nil {
 			return nil, err
@@ -41,28 +47,28 @@ func (k *loadedKernel) bind(launch gpu.Launch) (entries []bindGroupEntry, err er
 
 // bindView includes the guard band behind the view. WebGPU would drop or clamp a
 // write beyond a binding, and so hide an overrun. Only arrayLength needs the true end.
-func (k *loadedKernel) bindView(b shader.Binding, view gpu.View) (bindGroupEntry, error) {
-	whole, limit := view.Buffer.(*buffer), k.d.limits.maxStorageBufferBindingSize
+func (p *program) bindView(b shader.Binding, view gpu.View) (gpu.View, error) {
+	whole, limit := view.Buffer.(sized), p.limits.maxStorageBufferBindingSize
 	if b.Kind == shader.Uniform {
-		limit = k.d.limits.maxUniformBufferBindingSize
+		limit = p.limits.maxUniformBufferBindingSize
 	}
-	size := min(uint64(whole.bytes-view.Offset), limit) &^ 3
+	size := min(uint64(whole.size()-view.Offset), limit) &^ 3
 	if b.LengthTaken {
 		size = uint64(view.Bytes+3) &^ 3
 	}
 	switch {
 	case uint64(view.Bytes) > limit:
-		return bindGroupEntry{}, fail.Invalidf("%s has %d bytes, and the device binds at most %d", b.Name, view.Bytes, limit)
+		return gpu.View{}, fail.Invalidf("%s has %d bytes, and the device binds at most %d", b.Name, view.Bytes, limit)
 	case size == 0:
-		return bindGroupEntry{}, fail.Invalidf("%s is empty, which WebGPU cannot bind", b.Name)
+		return gpu.View{}, fail.Invalidf("%s is empty, which WebGPU cannot bind", b.Name)
 	}
-	return bindGroupEntry{binding: uint32(b.Number), buffer: whole.handle, offset: uint64(view.Offset), size: size}, nil
+	return gpu.View{Buffer: view.Buffer, Offset: view.Offset, Bytes: int64(size)}, nil
 }
 
 // scalarsFrom lays out a scalar, and those after it that have no binding of their own, as a struct.
-func (k *loadedKernel) scalarsFrom(first int, args []gpu.Arg) []byte {
+func (p *program) scalarsFrom(first int, args []gpu.Arg) []byte {
 	members, alignment := args[first].Scalar, max(len(args[first].Scalar), 4)
-	for i := first + 1; i < len(args) && args[i].Buffer == nil && !slices.Contains(k.Declared, i); i++ {
+	for i := first + 1; i < len(args) && args[i].Buffer == nil && !slices.Contains(p.Declared, i); i++ {
 		members = append(padded(members, len(args[i].Scalar)), args[i].Scalar...)
 		alignment = max(alignment, len(args[i].Scalar))
 	}
@@ -77,22 +83,22 @@ func padded(data []byte, multiple int) []byte {
 }
 
 // bindValue uploads the contents only if the last launch had others, or may have changed them.
-func (k *loadedKernel) bindValue(b shader.Binding, contents []byte) (bindGroupEntry, error) {
-	v := k.values[b.Position]
+func (p *program) bindValue(b shader.Binding, contents []byte) (gpu.View, error) {
+	v := p.values[b.Position]
 	if v == nil || !bytes.Equal(v.contents, contents) || b.Kind == shader.Storage {
-		holder, err := k.d.newBuffer(int64(len(contents)), usageUniform|usageStorage|usageCopyDst)
+		holder, err := p.device.Allocate(int64(len(contents)))
 		if err != nil {
-			return bindGroupEntry{}, err
+			return gpu.View{}, err
 		}
 		if err := holder.Write(0, contents); err != nil {
 			holder.Release()
-			return bindGroupEntry{}, err
+			return gpu.View{}, err
 		}
 		if v != nil {
 			v.buffer.Release()
 		}
 		v = &value{contents, holder}
-		k.values[b.Position] = v
+		p.values[b.Position] = v
 	}
-	return bindGroupEntry{binding: uint32(b.Number), buffer: v.buffer.handle, size: uint64(len(contents))}, nil
+	return gpu.View{Buffer: v.buffer, Bytes: int64(len(contents))}, nil
 }

@@ -39,6 +39,8 @@ func (d *device) newBuffer(bytes int64, usage uint64) (*buffer, error) {
 	return b, nil
 }
 
+func (b *buffer) size() int64 { return b.bytes }
+
 func (b *buffer) Release() {
 	if b.handle != 0 {
 		b.d.BufferRelease(b.handle)

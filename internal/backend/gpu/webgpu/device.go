@@ -19,10 +19,9 @@ type device struct {
 	lost, uncaptured *answer
 
 	timer timer
-	// These are made when first needed.
-	staging  *buffer
-	evictor  gpu.Kernel
-	eviction gpu.Launch
+	// staging is made when first needed.
+	staging *buffer
+	flusher
 }
 
 // pinned keeps what the library points to, since a device is never closed.

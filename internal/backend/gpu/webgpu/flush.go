@@ -26,39 +26,47 @@ const (
 )
 
 // flushBytes is assumed to cover the last-level cache, whose size WebGPU does not tell.
-func (a *adapter) flushBytes() int64 {
+func flushBytes(info gpu.Info) int64 {
 	bytes := int64(256 << 20)
-	switch a.kind {
-	case adapterCPU:
+	switch {
+	case info.IsCPU:
 		bytes = 32 << 20
-	case adapterIntegrated:
+	case info.Integrated:
 		bytes = 128 << 20
 	}
-	return min(bytes, a.info.MaxBufferBytes) / evictBlockBytes * evictBlockBytes
+	return min(bytes, info.MaxBufferBytes) / evictBlockBytes * evictBlockBytes
 }
 
-func (d *device) FlushCache() error {
-	if d.evictor == nil {
-		if err := d.prepareEviction(); err != nil {
-			return fmt.Errorf("preparing to flush the cache: %w", err)
-		}
+// A flusher is made when first needed.
+type flusher struct {
+	evictor  gpu.Kernel
+	eviction gpu.Launch
+}
+
+func (f *flusher) prepare(d gpu.Device, info gpu.Info) error {
+	if f.evictor != nil {
+		return nil
 	}
-	_, err := d.evictor.Run(d.eviction)
-	return err
-}
-
-func (d *device) prepareEviction() error {
-	bytes := d.flushBytes()
+	bytes := flushBytes(info)
 	words, err := d.Allocate(bytes)
 	if err != nil {
-		return err
+		return fmt.Errorf("preparing to flush the cache: %w", err)
 	}
-	d.eviction = gpu.Launch{
+	f.eviction = gpu.Launch{
 		Grid: [3]int{int(bytes / evictBlockBytes), 1, 1}, Block: [3]int{evictThreads, 1, 1},
 		Args: []gpu.Arg{{View: gpu.View{Buffer: words, Bytes: bytes}}},
 	}
-	if d.evictor, err = d.Load(compiler.Request{Name: "evict.wgsl", Text: evict, Entry: "evict"}, nil); err != nil {
+	if f.evictor, err = d.Load(compiler.Request{Name: "evict.wgsl", Text: evict, Entry: "evict"}, nil); err != nil {
 		words.Release()
+		return fmt.Errorf("preparing to flush the cache: %w", err)
 	}
+	return nil
+}
+
+func (d *device) FlushCache() error {
+	if err := d.prepare(d, d.info); err != nil {
+		return err
+	}
+	_, err := d.evictor.Run(d.eviction)
 	return err
 }

@@ -1,26 +1,20 @@
 package webgpu
 
 import (
-	"errors"
-	"strings"
 	"time"
 	"unsafe"
 
 	"github.com/warpsweep/warpsweep/internal/backend/gpu"
-	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/compiler"
-	"github.com/warpsweep/warpsweep/internal/kernel/fail"
 	"github.com/warpsweep/warpsweep/internal/kernel/shader"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
 type loadedKernel struct {
 	d *device
-	*shader.Shader
+	*program
 	pipeline handle
 	layouts  []handle // by group
-	// values holds the scalars and constants of the last launch, by position.
-	values map[int]*value
 }
 
 // Compile has nothing to hand on, since WebGPU keeps no binaries. It finds the
@@ -35,11 +29,8 @@ func (d *device) Compile(source compiler.Request) ([]byte, error) {
 }
 
 func (d *device) Load(source compiler.Request, _ []byte) (gpu.Kernel, error) {
-	switch {
-	case source.RegisterCap != 0:
-		return nil, fail.Invalidf("WebGPU has no register cap")
-	case len(source.Options) > 0:
-		return nil, fail.Invalidf("WGSL takes no compiler options, and was given %s", strings.Join(source.Options, " "))
+	if err := checkRequest(source); err != nil {
+		return nil, err
 	}
 	var module handle
 	err := d.scoped(sweep.StatusCompileError, func() {
@@ -53,18 +44,9 @@ func (d *device) Load(source compiler.Request, _ []byte) (gpu.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &loadedKernel{d: d, values: map[int]*value{}}
-	if k.Shader, err = shader.Read(source.Text, source.Entry); err != nil {
-		return nil, fail.Errorf(sweep.StatusCompileError, "%s: %v", source.Name, err)
-	}
-	if err := k.CheckTypes(source.Arguments); err != nil {
-		return nil, fail.Invalidf("%v", err)
-	}
-	if k.SharedBytes > d.info.MaxSharedBytes { // wgpu leaves this to drivers, which need not survive it
-		return nil, fail.Invalidf("%d bytes of workgroup memory, and the device allows %d", k.SharedBytes, d.info.MaxSharedBytes)
-	}
-	if groups := len(byGroup(k.Bindings, k.Bindings)); groups > int(d.limits.maxBindGroups) {
-		return nil, fail.Invalidf("it uses @group(%d), and the device has %d groups", groups-1, d.limits.maxBindGroups)
+	k := &loadedKernel{d: d}
+	if k.program, err = readProgram(source, d, &d.limits); err != nil {
+		return nil, err
 	}
 	if err := k.createPipeline(module); err != nil {
 		k.Release()
@@ -74,18 +56,6 @@ func (d *device) Load(source compiler.Request, _ []byte) (gpu.Kernel, error) {
 }
 
 var bindingTypes = map[shader.Kind]uint32{shader.Uniform: bindingUniform, shader.Storage: bindingStorage, shader.ReadOnly: bindingReadOnly}
-
-// byGroup sorts what belongs to each binding into its group. A group that the entry point skips is empty.
-func byGroup[T any](bindings []shader.Binding, items []T) [][]T {
-	groups := make([][]T, 1)
-	for i, b := range bindings {
-		for len(groups) <= b.Group {
-			groups = append(groups, nil)
-		}
-		groups[b.Group] = append(groups[b.Group], items[i])
-	}
-	return groups
-}
 
 // createPipeline spells the layout out: an automatic one would hang on the compiler's view of what is used.
 func (k *loadedKernel) createPipeline(module handle) error {
@@ -107,38 +77,18 @@ func (k *loadedKernel) createPipeline(module handle) error {
 			layout: layout, compute: programmableStageDescriptor{module: module, entryPoint: viewOf(k.Entry)},
 		})
 	})
-	if failure, ok := errors.AsType[*fail.Error](err); ok && !failure.NeedsRestart && strings.Contains(failure.Reason, "limit") {
-		failure.Status = sweep.StatusInvalid // the source is valid, and too much for this device
-	}
-	return err
-}
-
-func (k *loadedKernel) Resources([3]int, int) (kernel.Resources, error) {
-	used := kernel.UnknownResources()
-	if k.SharedBytes != shader.Unknown {
-		used.SharedBytes = k.SharedBytes
-	}
-	return used, nil
+	return invalidIfOverLimit(err)
 }
 
 func (k *loadedKernel) Run(launch gpu.Launch) (time.Duration, error) {
-	if launch.SharedBytes != 0 {
-		return 0, fail.Invalidf("WebGPU has no dynamic shared memory; declare a var<workgroup> in place of shared_bytes")
-	}
-	for axis, size := range k.Block {
-		if size != shader.Unknown && size != launch.Block[axis] {
-			return 0, fail.Invalidf("the block is %v, but @workgroup_size has %d along %c; write both in terms of the same axes",
-				launch.Block, size, "xyz"[axis])
-		}
-		if groups := launch.Grid[axis]; groups < 0 || groups > k.d.info.MaxGrid[axis] {
-			return 0, fail.Invalidf("the grid is %v, and the device allows %d along %c",
-				launch.Grid, k.d.info.MaxGrid[axis], "xyz"[axis])
-		}
-	}
 	d := k.d
-	entries, err := k.bind(launch)
+	ranges, err := k.bind(launch)
 	if err != nil {
 		return 0, err
+	}
+	entries := make([]bindGroupEntry, len(ranges))
+	for i, r := range ranges {
+		entries[i] = bindGroupEntry{binding: uint32(k.Bindings[i].Number), buffer: r.Buffer.(*buffer).handle, offset: uint64(r.Offset), size: uint64(r.Bytes)}
 	}
 	var groups []handle
 	err = d.scoped(sweep.StatusInvalid, func() {
@@ -162,9 +112,7 @@ func (k *loadedKernel) Run(launch gpu.Launch) (time.Duration, error) {
 }
 
 func (k *loadedKernel) Release() {
-	for _, v := range k.values {
-		v.buffer.Release()
-	}
+	k.releaseValues()
 	if k.pipeline != 0 {
 		k.d.ComputePipelineRelease(k.pipeline)
 	}

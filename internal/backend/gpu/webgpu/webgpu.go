@@ -1,4 +1,4 @@
-// Package webgpu runs WGSL through wgpu-native, on Vulkan, Metal or DirectX 12.
+// Package webgpu runs WGSL through wgpu-native, on Vulkan, Metal or DirectX 12, or through a browser.
 //
 // wgpu-native aborts the process on an error that nothing listens for, and on
 // being handed invalid work. So every call is made within error scopes, and
@@ -124,8 +124,7 @@ func (a *adapter) describe(version string, position int) bool {
 	if a.AdapterGetInfo(a.handle, &about) != statusSuccess || a.AdapterGetLimits(a.handle, &a.limits) != statusSuccess {
 		return false
 	}
-	l, backend := &a.limits, backendNames[about.backendType]
-	groups := int(l.maxComputeWorkgroupsPerDimension)
+	backend := backendNames[about.backendType]
 	a.kind, a.info = about.adapterType, gpu.Info{
 		Name:     about.device.String(),
 		Vendor:   cmp.Or(vendorsByID[about.vendorID], about.vendor.String()),
@@ -134,14 +133,9 @@ func (a *adapter) describe(version string, position int) bool {
 		Address:  fmt.Sprint("webgpu-", position), // WebGPU does not tell the PCI address
 		IsCPU:    about.adapterType == adapterCPU, Integrated: about.adapterType == adapterIntegrated,
 
-		MaxThreads:     int(l.maxComputeInvocationsPerWorkgroup),
-		MaxBlock:       [3]int{int(l.maxComputeWorkgroupSizeX), int(l.maxComputeWorkgroupSizeY), int(l.maxComputeWorkgroupSizeZ)},
-		MaxGrid:        [3]int{groups, groups, groups},
-		MaxSharedBytes: int(l.maxComputeWorkgroupStorageSize),
-		MaxBufferBytes: int64(min(l.maxBufferSize, l.maxStorageBufferBindingSize)),
-
 		Float64: a.has(featureF64), FlushesSubnormals: true,
 	}
+	a.limits.describe(&a.info)
 	if about.backendType == backendMetal {
 		a.info.Driver += " " + systemRelease() // Metal's driver has no version but the system's
 	}

@@ -18,7 +18,7 @@ import (
 var Language = &language.Language{
 	Name:          "WGSL",
 	Extensions:    []string{".wgsl"},
-	Targets:       []string{"webgpu"},
+	Targets:       []string{"webgpu", "browser:webgpu"},
 	KernelPattern: regexp.MustCompile(`@compute\b[^{;]*?\bfn\s+(\w+)`),
 	Define:        define,
 	Insert:        insert,

@@ -1,0 +1,121 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	maxPages = 256
+	// absenceLimit is how long a point waits for a page to come back, before another worker gets the chance.
+	absenceLimit = 15 * time.Second
+)
+
+var (
+	errNotListening = errors.New("no browser can join here; start `warpsweep serve` or `warpsweep worker` with --browsers")
+	errNoPage       = errors.New("no page has joined; open the link that --browsers printed, and keep the page in view")
+	errHidden       = errors.New("its page is hidden, and a hidden page is not timed; bring it into view")
+	errLeft         = errors.New("its page has left; open the link there again")
+)
+
+// joined holds this process's pages. They are its devices, as those that a library finds are.
+var joined = roster{taken: map[*page]bool{}}
+
+// A roster hands each page to one user at a time, in the order that they asked.
+type roster struct {
+	mu      sync.Mutex
+	servers int
+	pages   []*page
+	taken   map[*page]bool
+	waiters []*waiter
+}
+
+type waiter struct {
+	suits func(*page) bool
+	given chan *page
+}
+
+// update makes a change, and then gives idle pages to those who wait.
+func (r *roster) update(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+	r.waiters = slices.DeleteFunc(r.waiters, func(w *waiter) bool {
+		at := slices.IndexFunc(r.pages, func(p *page) bool { return !r.taken[p] && !p.hello.Hidden && p.open.Err() == nil && w.suits(p) })
+		if at >= 0 {
+			r.taken[r.pages[at]] = true
+			w.given <- r.pages[at]
+		}
+		return at >= 0
+	})
+}
+
+// keep lists a page until its connection ends.
+func (r *roster) keep(p *page) {
+	r.update(func() { r.pages = append(r.pages, p) })
+	p.receive()
+	r.update(func() { r.pages = slices.DeleteFunc(r.pages, func(other *page) bool { return other == p }) })
+}
+
+func (r *roster) list() []*page {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.pages), func(p *page) bool { return p.open.Err() != nil })
+}
+
+func (r *roster) whyEmpty() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.servers == 0 {
+		return errNotListening
+	}
+	return errNoPage
+}
+
+func (r *roster) release(p *page) { r.update(func() { delete(r.taken, p) }) }
+
+// take waits for as long as a page that suits is busy, and only for a while if none is in view.
+func (r *roster) take(ctx context.Context, suits func(*page) bool) (*page, error) {
+	w := &waiter{suits, make(chan *page, 1)}
+	r.update(func() { r.waiters = append(r.waiters, w) })
+	check := time.NewTicker(time.Second)
+	defer check.Stop()
+	var err error
+	for lastSeen := time.Now(); err == nil; {
+		select {
+		case p := <-w.given:
+			return p, nil
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-check.C:
+			if why := r.whyAbsent(suits); why == nil {
+				lastSeen = time.Now()
+			} else if time.Since(lastSeen) >= absenceLimit {
+				err = why
+			}
+		}
+	}
+	r.update(func() {
+		r.waiters = slices.DeleteFunc(r.waiters, func(other *waiter) bool { return other == w })
+		if len(w.given) > 0 {
+			delete(r.taken, <-w.given)
+		}
+	})
+	return nil, err
+}
+
+func (r *roster) whyAbsent(suits func(*page) bool) error {
+	why := errLeft
+	for _, p := range r.list() {
+		if suits(p) && !p.hello.Hidden {
+			return nil
+		}
+		if suits(p) {
+			why = errHidden
+		}
+	}
+	return why
+}
