@@ -25,8 +25,14 @@ var oddSizes = map[string]struct {
 	points []point
 }{
 	"attention": {size{"heads": 2, "context": 75, "dim": 40}, []point{{"block_x": 30, "quant": "int8"}}},
-	"conv2d":    {size{"width": 37, "height": 11, "filter": 3}, []point{{"block_x": 16, "block_y": 2, "tile_x": 3, "shared": 1}}},
-	"fma_chain": {size{"n": 33, "fmas": 20, "rounds": 3}, []point{{"block_x": 30, "chains": 3}, {"block_x": 32, "quant": "fp64"}}},
+	"causal_attention": {size{"heads": 6, "kv_heads": 2, "dim": 40, "context": 75, "window": 41}, []point{
+		{"block_x": 30, "rows_per_thread": 2}, {"block_x": 64, "batch": 7, "tensor_cores": true},
+	}},
+	"conv_layer":  {size{"width": 7, "height": 3, "channels": 6, "out_channels": 9, "groups": 3, "stride": 2}, []point{{"block_x": 30, "tile_x": 2}}},
+	"elementwise": {size{"n": 333}, []point{{"block_x": 30, "op": "silu"}}},
+	"row_norm":    {size{"rows": 3, "cols": 301}, []point{{"block_x": 30, "block_y": 2}}},
+	"conv2d":      {size{"width": 37, "height": 11, "filter": 3}, []point{{"block_x": 16, "block_y": 2, "tile_x": 3, "shared": 1}}},
+	"fma_chain":   {size{"n": 33, "fmas": 20, "rounds": 3}, []point{{"block_x": 30, "chains": 3}, {"block_x": 32, "quant": "fp64"}}},
 	"gemm": {size{"m": 9, "n": 21, "k": 100}, []point{
 		{"block_x": 4, "block_y": 5, "tile_x": 2, "tile_y": 2, "tile_k": 32, "quant": "q8_0"},
 		{"tensor_cores": true, "tile_n": 32, "tile_k": 32, "quant": "q8_0"},

@@ -24,6 +24,8 @@ type Kernel struct {
 	// Cooperates says that no form of the kernel can do without shared memory and barriers.
 	Cooperates bool
 	maxSizes   sizes
+	// checkSize rejects sizes that do not fit together. It may be nil.
+	checkSize func(size sizes) error
 	// data is nil if any axis may change the kernel's data.
 	data    *dataAxes
 	prepare func(size sizes, weights []float32) sizedKernel
@@ -87,7 +89,10 @@ type Instance struct {
 
 // All returns the kernels in alphabetical order.
 func All() []*Kernel {
-	return []*Kernel{attentionKernel, conv2dKernel, fmaChainKernel, gemmKernel, gemvKernel, nmsKernel, streamKernel, thresholdKernel}
+	return []*Kernel{
+		attentionKernel, causalKernel, conv2dKernel, convLayerKernel, pointwiseKernel, fmaChainKernel,
+		gemmKernel, gemvKernel, nmsKernel, normKernel, streamKernel, thresholdKernel,
+	}
 }
 
 // Lookup returns the kernel of that name.

@@ -12,13 +12,17 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 )
 
-// maxPlainBatch is the most vectors whose sums a thread holds.
-const maxPlainBatch = 16
+const (
+	// maxPlainBatch is the most vectors whose sums a thread holds.
+	maxPlainBatch = 16
+	// maxBatch is room for the pixels of a few images.
+	maxBatch = 1 << 19
+)
 
 var plainGemvAxes = withCommonAxes(2, simpleSchemes(),
 	intAxis("rows_per_thread", "rows whose running results a thread holds", 1, 1, 32),
 	powerOfTwoAxis("vector", "32-bit words in a packed load", 1, 1, 4),
-	intAxis("batch", fmt.Sprintf("vectors; over %d need tensor_cores", maxPlainBatch), 1, 1, maxInputRows),
+	intAxis("batch", fmt.Sprintf("vectors; over %d need tensor_cores", maxPlainBatch), 1, 1, maxBatch),
 	choiceAxis("activations", "the type of the vectors", "fp32", "fp16", "int8"),
 	choiceAxis("access", "how threads share out a row", "coalesced", "strided"))
 
@@ -29,7 +33,7 @@ var gemvKernel = &Kernel{
 		Axes: slices.Concat(plainGemvAxes, tensorAxes),
 	},
 	Class:    device.Reduction,
-	maxSizes: sizes{"rows": 1 << 18, "cols": 1 << 18},
+	maxSizes: sizes{"rows": 1 << 20, "cols": 1 << 18},
 	data: &dataAxes{
 		inputs:    []string{"quant", "activations", "tensor_cores", "batch"},
 		reference: []string{"quant", "activations", "tensor_cores", "batch"},

@@ -53,6 +53,9 @@ func (k *Kernel) Check(size map[string]int64, weights []byte) error {
 			return fmt.Errorf("size %s is %d, and must be from 1 to %d", name, size[name], k.maxSizes[name])
 		}
 	}
+	if k.checkSize != nil {
+		return k.checkSize(size) // no such kernel takes weights
+	}
 	if weights == nil {
 		return nil
 	}

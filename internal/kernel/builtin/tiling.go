@@ -13,7 +13,10 @@ import (
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
-const maxSplit = 64
+const (
+	maxSplit          = 64
+	noTensorCoresNote = "the plain kernel ran, since the tensor-core one does not run on this target"
+)
 
 // tensorAxes are the switch for tensor cores, and then a [tiling]'s fields in order. For none, the size decides.
 var tensorAxes = []catalog.AxisInfo{
@@ -106,7 +109,7 @@ func usesTensorCores(p Params, env Env, shared ...string) (uses bool, note strin
 	case !p.on("tensor_cores"):
 		return false, idleNote(p.given(tensorAxes[1:], shared...), "without tensor_cores")
 	case env.MatrixUnit == nil || env.MatrixUnit.lanes != env.Lanes:
-		return false, "the plain kernel ran, since the tensor-core one does not run on this target"
+		return false, noTensorCoresNote
 	case env.MatrixUnit.Instruction(formats[inputs].element) == nil:
 		return false, fmt.Sprintf("the plain kernel ran, since the tensor-core one takes no %s on this target", inputs)
 	}

@@ -55,7 +55,7 @@ var cuda = &language{
 		word:    wordOperations("__byte_perm(%s, %s, %s)", "__dp4a((int)%s, (int)%s, (int)%s)"),
 		single: {
 			ir.Add: "__fadd_rn(%s, %s)", ir.Sub: "__fsub_rn(%s, %s)", ir.Mul: "__fmul_rn(%s, %s)", ir.Mad: "fmaf(%s, %s, %s)",
-			ir.Min: "fminf(%s, %s)", ir.Max: "fmaxf(%s, %s)", ir.Rcp: "quick_rcp(%s)", ir.Exp2: "quick_exp2(%s)",
+			ir.Min: "fminf(%s, %s)", ir.Max: "fmaxf(%s, %s)", ir.Rcp: "quick_rcp(%s)", ir.Exp2: "quick_exp2(%s)", ir.Rsqrt: "rsqrtf(%s)",
 		},
 		double: {
 			ir.Add: "__dadd_rn(%s, %s)", ir.Sub: "__dsub_rn(%s, %s)", ir.Mul: "__dmul_rn(%s, %s)", ir.Mad: "fma(%s, %s, %s)",

@@ -170,7 +170,7 @@ var glsl = &language{
 		word:    wordOperations("", "dot4(%s, %s) + %s"),
 		single: {
 			ir.Add: "%s + %s", ir.Sub: "%s - %s", ir.Mul: "%s * %s", ir.Mad: "%s * %s + %s",
-			ir.Min: "min(%s, %s)", ir.Max: "max(%s, %s)", ir.Rcp: "1.0 / %s", ir.Exp2: "exp2(%s)",
+			ir.Min: "min(%s, %s)", ir.Max: "max(%s, %s)", ir.Rcp: "1.0 / %s", ir.Exp2: "exp2(%s)", ir.Rsqrt: "inversesqrt(%s)",
 		},
 	},
 	signed: map[ir.Op]string{ir.Div: "%s / %s", ir.Min: "min(%s, %s)", ir.Max: "max(%s, %s)", ir.Shr: "%s >> %s"},

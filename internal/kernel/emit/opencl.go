@@ -63,7 +63,7 @@ var opencl = &language{
 		word:    wordOperations("", "dot4(%s, %s, %s)"),
 		single: {
 			ir.Add: "%s + %s", ir.Sub: "%s - %s", ir.Mul: "%s * %s", ir.Mad: "fma(%s, %s, %s)",
-			ir.Min: "fmin(%s, %s)", ir.Max: "fmax(%s, %s)", ir.Rcp: "native_recip(%s)", ir.Exp2: "native_exp2(%s)",
+			ir.Min: "fmin(%s, %s)", ir.Max: "fmax(%s, %s)", ir.Rcp: "native_recip(%s)", ir.Exp2: "native_exp2(%s)", ir.Rsqrt: "rsqrt(%s)",
 		},
 		double: {
 			ir.Add: "%s + %s", ir.Sub: "%s - %s", ir.Mul: "%s * %s", ir.Mad: "fma(%s, %s, %s)",

@@ -120,7 +120,7 @@ var wgsl = &language{
 		word:    wordOperations("", "u32(dot4I8Packed(%s, %s)) + %s"),
 		single: {
 			ir.Add: "%s + %s", ir.Sub: "%s - %s", ir.Mul: "%s * %s", ir.Mad: "fma(%s, %s, %s)",
-			ir.Min: "min(%s, %s)", ir.Max: "max(%s, %s)", ir.Rcp: "1.0f / %s", ir.Exp2: "exp2(%s)",
+			ir.Min: "min(%s, %s)", ir.Max: "max(%s, %s)", ir.Rcp: "1.0f / %s", ir.Exp2: "exp2(%s)", ir.Rsqrt: "inverseSqrt(%s)",
 		},
 	},
 	signed: map[ir.Op]string{ir.Div: "%s / %s", ir.Min: "min(%s, %s)", ir.Max: "max(%s, %s)", ir.Shr: "%s >> u32(%s)"},

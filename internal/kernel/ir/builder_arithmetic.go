@@ -111,6 +111,9 @@ func (b *Builder) Convert(x Value, t Type) Value {
 // Rcp returns 1 / x.
 func (b *Builder) Rcp(x Value) Value { return b.apply(Rcp, x) }
 
+// Rsqrt returns 1 over the square root of x.
+func (b *Builder) Rsqrt(x Value) Value { return b.apply(Rsqrt, x) }
+
 // Exp2 returns 2 to the power x.
 func (b *Builder) Exp2(x Value) Value { return b.apply(Exp2, x) }
 

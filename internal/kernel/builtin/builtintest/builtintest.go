@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/kernel/builtin"
+	"github.com/warpsweep/warpsweep/internal/kernel/catalog"
 	"github.com/warpsweep/warpsweep/internal/kernel/quant"
 	"github.com/warpsweep/warpsweep/sweep"
 )
@@ -35,6 +36,25 @@ var Cases = map[string]Case{
 	"attention": {
 		[]Size{{"heads": 2, "context": 75, "dim": 40}, {"heads": 1, "context": 64, "dim": 192}},
 		"block_x=1,30,32,96,128 block_y=1,2 unroll=1,1,3,3,20 vector=1,2,4",
+	},
+	"causal_attention": {
+		[]Size{{"heads": 6, "kv_heads": 2, "dim": 40, "context": 75, "window": 41}, {"heads": 1, "kv_heads": 1, "dim": 32, "context": 70}},
+		"block_x=7,30,32,64 unroll=1,3 rows_per_thread=1,2,4 batch=1,1,3 tensor_cores=false,false,true",
+	},
+	"conv_layer": {
+		[]Size{
+			{"width": 7, "height": 3, "channels": 6, "out_channels": 9, "groups": 3, "filter_width": 3, "filter_height": 2, "stride": 2},
+			{"width": 4, "height": 2, "channels": 5, "out_channels": 5, "groups": 5},
+		},
+		"block_x=30,64 unroll=1,3 tile_x=1,2,4 batch=1,2",
+	},
+	"elementwise": {
+		[]Size{{"n": 333, "inputs": 3}, {"n": 1, "inputs": 1}},
+		"block_x=30,64 unroll=1,3 batch=1,3 op=add,silu,rope",
+	},
+	"row_norm": {
+		[]Size{{"rows": 3, "cols": 301}, {"rows": 1, "cols": 512}},
+		"block_x=1,30,32,64 block_y=1,2 unroll=1,3 batch=1,2 op=rms,softmax",
 	},
 	"conv2d": {
 		[]Size{{"width": 37, "height": 11, "filter": 5}, {"width": 32, "height": 8, "filter": 1}},
@@ -89,6 +109,9 @@ func ParseAxes(text string) []sweep.Axis {
 
 // Schemes returns the values that a kernel takes for quant.
 func Schemes(k *builtin.Kernel) []string {
+	if !slices.ContainsFunc(k.Axes, func(axis catalog.AxisInfo) bool { return axis.Name == "quant" }) {
+		return []string{string(quant.FP32)} // which it ignores
+	}
 	return slices.DeleteFunc(append(quant.Names(), "fp64"), func(scheme string) bool {
 		_, err := k.Params(sweep.Config{{Name: "quant", Value: scheme}}, nil)
 		return err != nil
@@ -145,7 +168,7 @@ func CheckOutput(instance *builtin.Instance, output []byte) error {
 		return fmt.Errorf("the reference is %d zeros, which proves nothing", len(want))
 	}
 	for i := range want {
-		if got := t.Decode(t.Load(output, i)); !(math.Abs(got-want[i]) <= 2e-5*largest) {
+		if got := t.Decode(t.Load(output, i)); !(math.Abs(got-want[i]) <= max(2e-5, instance.MinTolerance)*largest) {
 			return fmt.Errorf("element %d is %v, want %v", i, got, want[i])
 		}
 	}
