@@ -6,8 +6,8 @@ import (
 )
 
 // ErrUncountable is the error for a space whose constraints tie so many
-// combinations together that they cannot be walked in seconds. The random
-// strategy can still sample it.
+// combinations together that they cannot be walked or merged in seconds. The random
+// strategy can still sample it, unless very few of them pass.
 var ErrUncountable = errors.New("the space is too large to count")
 
 // A Count is the size of a space.
@@ -26,8 +26,8 @@ func (s *Space) Count() (Count, error) {
 	w.removed = make([]uint64, len(s.constraints))
 	count := Count{Cartesian: s.cartesian, Configurations: 1}
 	for _, g := range s.groups {
-		var kept uint64
-		if err := w.walk(g, func(uint64) error { kept++; return nil }); err != nil {
+		kept, err := w.count(g)
+		if err != nil {
 			return Count{Cartesian: s.cartesian}, err
 		}
 		count.Configurations *= kept
@@ -36,6 +36,19 @@ func (s *Space) Count() (Count, error) {
 		count.Removed = s.scaleRemovals(w.removed)
 	}
 	return count, nil
+}
+
+func (w *walker) count(g *group) (kept uint64, err error) {
+	root, err := w.largeDiagram(g)
+	switch {
+	case err != nil:
+		return 0, err
+	case root != nil:
+		w.attributeByDiagrams(g, root.completions)
+		return root.completions, nil
+	}
+	err = w.walk(g, func(uint64) error { kept++; return nil })
+	return kept, err
 }
 
 // scaleRemovals multiplies what each constraint removed from its own group by what

@@ -2,8 +2,8 @@
 //
 // A combination is its index in the cartesian product. Axes that no constraint
 // ties together are walked apart, a walk turns back at the first false
-// constraint, and all work is bounded in steps, never by a clock. Stored sweeps
-// rely on the order of a list, so that may never change.
+// constraint, and a large group becomes a decision diagram (diagram.go). All work is bounded
+// in steps, never by a clock. Stored sweeps rely on the order of a list, so that may never change.
 package enumerate
 
 import (
