@@ -83,15 +83,15 @@ func newFixture(t *testing.T, s *store.Store, points int64) *fixture {
 	}
 	open, drain := context.WithCancel(t.Context())
 	f := &fixture{t: t, device: device, drain: drain}
-	f.queue = job.Queue{Sweep: sw, SlotCount: func(context.Context, int) int { return 7 }, Hung: func() bool { return false }}
-	f.queue.Target = &job.Target{
+	f.queue = job.Queue{Sweep: sw, SlotCount: func(context.Context, int) (int, int) { return 7, 1 }, Hung: func() bool { return false }}
+	target := &job.Target{
 		Backend: device, Worker: "this", Slots: job.NewSlotPool(open, 2),
 		Progress: func(evaluated, reused int) {
 			f.evaluated.Add(int64(evaluated))
 			f.reused.Add(int64(reused))
 		},
 	}
-	f.evaluator, f.storeActivities = newEvaluator(f.queue), storeActivities{f.queue}
+	f.evaluator, f.storeActivities = newEvaluator(f.queue, target), storeActivities{f.queue}
 	return f
 }
 
@@ -336,9 +336,7 @@ func TestAnErrorSaysWhetherWaitingCanMendIt(t *testing.T) {
 		var suite testsuite.WorkflowTestSuite
 		suite.SetLogger(slog.New(slog.DiscardHandler))
 		env := suite.NewTestActivityEnvironment()
-		if err := Register(env, f.queue); err != nil {
-			t.Fatal(err)
-		}
+		RegisterTarget(env, f.queue, func(_ context.Context, use func(*Target) error) error { return use(&Target{evaluator: f.evaluator}) })
 		_, err := env.ExecuteActivity(payload.EvaluateActivity, batch)
 		if err == nil || !strings.Contains(err.Error(), want) || len(f.rows()) != 0 {
 			t.Errorf("got %v, want no rows and %q", err, want)
@@ -349,7 +347,7 @@ func TestAnErrorSaysWhetherWaitingCanMendIt(t *testing.T) {
 func TestABackEndWithAnotherFingerprintGetsNoActivities(t *testing.T) {
 	f := newFixture(t, newStore(t), 4)
 	f.device.fingerprint = "second"
-	if err := Register(nil, f.queue); err == nil || !strings.Contains(err.Error(), "this worker's is second") {
+	if _, err := NewTarget(f.queue, f.Target); err == nil || !strings.Contains(err.Error(), "this worker's is second") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -31,7 +31,7 @@ const (
 type evaluator struct {
 	*job.Target
 	Sweep      *store.Sweep
-	slotCount  func(ctx context.Context, target int) int
+	slotCount  func(ctx context.Context, target int) (slots, workers int)
 	binding    store.Binding
 	device     targetinfo.Description
 	duplicates duplicates
@@ -41,8 +41,7 @@ type evaluator struct {
 	points []uint64
 }
 
-func newEvaluator(queue job.Queue) *evaluator {
-	target := queue.Target
+func newEvaluator(queue job.Queue, target *job.Target) *evaluator {
 	return &evaluator{
 		Target: target, Sweep: queue.Sweep, slotCount: queue.SlotCount,
 		binding: queue.Sweep.Targets[target.Position], device: target.Backend.Describe(),
@@ -80,7 +79,7 @@ func (e *evaluator) evaluate(ctx context.Context, batch payload.Batch) (payload.
 		e.clearAttempts(context.WithoutCancel(ctx), rows[0].PointID)
 	}
 	if batch.CountSlots {
-		stored.Slots = e.slotCount(ctx, e.Position)
+		stored.Slots, stored.Workers = e.slotCount(ctx, e.Position)
 	}
 	stored.Busy += preparing
 	return stored, nil

@@ -48,7 +48,8 @@ func (a storeActivities) plan(ctx context.Context, plan payload.Plan) (planned p
 			return planned, err
 		}
 	}
-	planned.Fingerprint, planned.Slots = binding.Fingerprint, a.SlotCount(ctx, plan.Target)
+	planned.Fingerprint = binding.Fingerprint
+	planned.Slots, planned.Workers = a.SlotCount(ctx, plan.Target)
 	planned.List.Points = len(points)
 	if len(points) == 0 {
 		planned.Settled, err = isSettled(ctx, sw, binding.Target)

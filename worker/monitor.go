@@ -10,6 +10,8 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
+
+	"github.com/warpsweep/warpsweep/internal/cluster/payload"
 )
 
 const (
@@ -25,7 +27,8 @@ var errStalled = errors.New("the Temporal server has stopped handing out work")
 type monitor struct {
 	interceptor.WorkerInterceptorBase
 	warn         func(error)
-	metrics      *metrics // optional
+	metrics      *metrics      // optional
+	fleet        *atomic.Int64 // the host's, which each batch updates
 	begun, ended atomic.Int64
 
 	mu          sync.Mutex
@@ -46,6 +49,11 @@ func (a *monitoredActivity) ExecuteActivity(ctx context.Context, in *interceptor
 	w, outcome := a.monitor, "ok"
 	w.begun.Add(1)
 	defer w.ended.Add(1)
+	for _, arg := range in.Args {
+		if batch, isBatch := arg.(payload.Batch); isBatch && batch.Workers > 0 {
+			w.fleet.Store(int64(batch.Workers))
+		}
+	}
 	if m := w.metrics; m != nil {
 		name, began := activity.GetInfo(ctx).ActivityType.Name, time.Now()
 		m.running.WithLabelValues(name).Inc()

@@ -24,7 +24,7 @@ func (a *activityDouble) ExecuteActivity(context.Context, *interceptor.ExecuteAc
 }
 
 func (w *monitor) run(ctx context.Context, a *activityDouble) {
-	_, _ = w.InterceptActivity(ctx, a).ExecuteActivity(ctx, nil)
+	_, _ = w.InterceptActivity(ctx, a).ExecuteActivity(ctx, &interceptor.ExecuteActivityInput{})
 }
 
 func TestAStallIsWarnedOfOnlyWhenNoActivityHasRunForLong(t *testing.T) {

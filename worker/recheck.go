@@ -22,22 +22,33 @@ const (
 	maxMismatchPause = 10 * time.Minute
 )
 
-var errRestarted = errors.New("a target has been rebound")
+var (
+	errRestarted = errors.New("a target has been rebound")
+	errChanged   = errors.New("a target's device has changed")
+)
 
 // A mismatchError says how this worker's results differ from those of a target that others are serving.
 type mismatchError struct{ error }
 
 // serveOnceRechecked opens a measured target's queue once this worker reproduces its stored rows, or has restarted the target.
-func (w *runWorkers) serveOnceRechecked(position int, evaluator backend.Backend) {
-	ctx, here := w.scheduling, evaluator.Describe()
+func (w *runWorkers) serveOnceRechecked(position int, here targetinfo.Description) {
+	ctx := w.scheduling
 	var warned string
 	for wait := reopenPause; ; {
 		w.update(func() {
 			w.targets[position].offer = store.Offer{Description: here, Slots: w.slots.Count(here), Rechecking: true}
 		})
-		sw, err := w.recheck(ctx, position, evaluator)
+		var sw *store.Sweep
+		err := w.backends.with(ctx, position, func(evaluator backend.Backend) (err error) {
+			if evaluator.Describe().Fingerprint != here.Fingerprint {
+				w.fail(errChanged)
+				return errChanged
+			}
+			sw, err = w.recheck(ctx, position, evaluator)
+			return err
+		})
 		if err == nil {
-			err = w.serve(sw, position, evaluator)
+			err = w.serve(sw, position, here)
 		}
 		switch {
 		case ctx.Err() != nil || w.slots.Draining():
@@ -112,7 +123,7 @@ func (w *runWorkers) recheck(ctx context.Context, position int, evaluator backen
 
 func (w *runWorkers) waitWhileOthersServe(ctx context.Context, position int, limit time.Duration) {
 	for began := time.Now(); time.Since(began) < limit; {
-		if !sleep(ctx, checkInterval) || !w.othersServe(ctx, position) {
+		if !sleep(ctx, w.spread(vacancyGap, checkInterval)) || !w.othersServe(ctx, position) {
 			return
 		}
 	}
@@ -128,7 +139,7 @@ func (w *runWorkers) othersServe(ctx context.Context, position int) bool {
 
 // watchBinding restarts the run's workers if the target is rebound, since this worker's offer is then out of date.
 func (w *runWorkers) watchBinding(ctx context.Context, sw *store.Sweep, position int) {
-	for !w.run.Private && sleep(ctx, checkInterval) {
+	for !w.run.Private && sleep(ctx, w.spread(checkGap, checkInterval)) {
 		if now, err := sw.Current(ctx); err == nil && now.Targets[position].Epoch != sw.Targets[position].Epoch {
 			w.fail(errRestarted)
 			return

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warpsweep/warpsweep/internal/backend"
 	"github.com/warpsweep/warpsweep/internal/cluster"
 	"github.com/warpsweep/warpsweep/internal/cluster/job"
 	"github.com/warpsweep/warpsweep/internal/cluster/payload"
@@ -58,23 +59,33 @@ func Run(ctx context.Context, job job.Job) (ending store.Ending, err error) {
 	return ending, err
 }
 
+// givenBackends are the caller's, who also closes them.
+type givenBackends map[int]backend.Backend
+
+func (b givenBackends) open(_ context.Context, position int) (backend.Backend, error) {
+	return b[position], nil
+}
+
+func (givenBackends) close() {}
+
 func (h *host) servePrivate(ctx context.Context, job job.Job, run store.Run) (store.Ending, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	if !run.Deadline.IsZero() {
 		defer time.AfterFunc(time.Until(run.Deadline)+deadlineGrace, func() { abort(errDeadline) }).Stop()
 	}
-	w := h.newRunWorkers(job.Sweep, run, func(_ string, evaluated, reused int) { job.Progress(evaluated, reused) }, abort)
+	progress := func(_ string, evaluated, reused int) { job.Progress(evaluated, reused) }
+	w := h.newRunWorkers(job.Sweep, run, func() opener { return givenBackends(job.Backends) }, progress, abort)
 	defer w.close(0)
-	defer h.startHeartbeat(ctx)()
 	for position, evaluator := range job.Backends {
-		if err := w.add(ctx, position, evaluator); err != nil {
+		if err := w.add(ctx, position, evaluator.Describe()); err != nil {
 			return store.Ending{}, err
 		}
 		if refusal := w.offerFor(position).Refusal; refusal != "" {
 			return store.Ending{}, errors.New(refusal) // there is no other worker to wait for
 		}
 	}
+	defer h.startHeartbeat(ctx)()
 	if err := w.schedule(); err != nil {
 		return store.Ending{}, err
 	}

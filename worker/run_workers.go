@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -14,7 +15,6 @@ import (
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 
 	"github.com/warpsweep/warpsweep/activities"
-	"github.com/warpsweep/warpsweep/internal/backend"
 	"github.com/warpsweep/warpsweep/internal/backend/recheck"
 	"github.com/warpsweep/warpsweep/internal/cluster"
 	"github.com/warpsweep/warpsweep/internal/cluster/job"
@@ -34,12 +34,13 @@ const (
 // runWorkers holds the Temporal workers for one run: one for its workflows, and one for each target that the host can evaluate.
 type runWorkers struct {
 	*host
-	sweep   *store.Sweep
-	run     store.Run
-	ref     payload.Ref
-	log     *slog.Logger
-	monitor *monitor
-	targets []targetState // by target
+	sweep    *store.Sweep
+	run      store.Run
+	ref      payload.Ref
+	log      *slog.Logger
+	monitor  *monitor
+	targets  []targetState // by target
+	backends *backends
 	// progress is as for [job.Counter].
 	progress func(target string, evaluated, reused int)
 	// fail is called for a queue that can no longer be polled.
@@ -59,10 +60,11 @@ type targetState struct {
 	rate      progress.Rate
 }
 
-func (h *host) newRunWorkers(sw *store.Sweep, run store.Run, progress func(string, int, int), fail func(error)) *runWorkers {
+func (h *host) newRunWorkers(sw *store.Sweep, run store.Run, newOpener func() opener, progress func(string, int, int), fail func(error)) *runWorkers {
 	w := &runWorkers{
 		host: h, sweep: sw, run: run, ref: cluster.RefOf(sw, run), log: h.log.With("sweep", sw.Spec.Name, "id", sw.ID),
-		targets: make([]targetState, len(sw.Targets)), progress: progress, fail: fail, monitor: &monitor{warn: h.warn, metrics: h.metrics},
+		targets: make([]targetState, len(sw.Targets)), progress: progress, fail: fail,
+		backends: &backends{newOpener: newOpener}, monitor: &monitor{warn: h.warn, metrics: h.metrics, fleet: &h.fleet},
 	}
 	w.scheduling, w.stopScheduling = context.WithCancel(context.Background())
 	w.evaluating, w.stopEvaluating = context.WithCancel(context.Background())
@@ -86,17 +88,20 @@ func (w *runWorkers) options(ctx context.Context) worker.Options {
 
 // schedule serves the run's workflows, and the activities that need no back end.
 func (w *runWorkers) schedule() error {
-	queue := worker.New(w.client.Client, w.ref.Queue(), w.options(w.scheduling))
+	options := w.options(w.scheduling)
+	options.MaxConcurrentActivityTaskPollers = 1
+	queue := worker.New(w.client.Client, w.ref.Queue(), options)
 	workflows.Register(queue)
-	if err := activities.Register(queue, job.Queue{Sweep: w.sweep, SlotCount: w.slotCount, Hung: w.hung.Load}); err != nil {
-		return err
-	}
+	activities.Register(queue, w.queueOf(w.sweep))
 	return w.start(queue)
 }
 
-// add serves a target with a back end, unless the target is bound to another fingerprint. It binds a target that is not yet bound.
-func (w *runWorkers) add(ctx context.Context, position int, evaluator backend.Backend) error {
-	here := evaluator.Describe()
+func (w *runWorkers) queueOf(sw *store.Sweep) job.Queue {
+	return job.Queue{Sweep: sw, SlotCount: w.slotCount, Hung: w.hung.Load}
+}
+
+// add serves a target as it is here, unless it is bound to another fingerprint. It binds a target that is not yet bound.
+func (w *runWorkers) add(ctx context.Context, position int, here targetinfo.Description) error {
 	sw, err := w.sweep.Current(ctx)
 	if err == nil && !sw.Targets[position].Bound() {
 		sw, err = sw.Bind(ctx, position, here)
@@ -112,39 +117,73 @@ func (w *runWorkers) add(ctx context.Context, position int, evaluator backend.Ba
 		return nil
 	}
 	if recheck.Applies(sw.Spec, bound.Target) {
-		w.rechecks.Go(func() { w.serveOnceRechecked(position, evaluator) })
+		w.rechecks.Go(func() { w.serveOnceRechecked(position, here) })
 		return nil
 	}
-	return w.serve(sw, position, evaluator)
+	return w.serve(sw, position, here)
 }
 
 // serve opens the queue of a target that is bound to the back end.
-func (w *runWorkers) serve(sw *store.Sweep, position int, evaluator backend.Backend) error {
-	here, p, bound := evaluator.Describe(), &w.targets[position], sw.Targets[position]
-	slots := w.slots.Count(here)
-	options := w.options(w.evaluating)
-	options.DisableWorkflowWorker, options.MaxConcurrentActivityExecutionSize = true, slots
+func (w *runWorkers) serve(sw *store.Sweep, position int, here targetinfo.Description) (err error) {
+	slots, options := w.slots.Count(here), w.options(w.evaluating)
+	options.DisableWorkflowWorker = true
 	if w.run.Private {
 		// A batch that waits here hides Temporal's latency, and there is no other worker that could take it.
-		options.MaxConcurrentActivityExecutionSize *= 2
+		options.MaxConcurrentActivityExecutionSize = 2 * slots
+	} else {
+		gate := w.slots.Gate(here)
+		context.AfterFunc(w.scheduling, gate.Leave)
+		defer func() {
+			if err != nil {
+				gate.Leave()
+			}
+		}()
+		options.MaxConcurrentActivityTaskPollers = 1
+		// The SDK wants a supplier for every kind of task, though this queue has only activities.
+		options.Tuner, err = worker.NewCompositeTuner(worker.CompositeTunerOptions{
+			ActivitySlotSupplier: gate, WorkflowSlotSupplier: gate, LocalActivitySlotSupplier: gate, NexusSlotSupplier: gate,
+		})
+		if err != nil {
+			return err
+		}
 	}
 	queue := worker.New(w.client.Client, w.ref.TargetQueue(position, here.Fingerprint), options)
-	target := &job.Target{
-		Position: position, Backend: evaluator, Worker: w.id, Slots: w.slots,
-		Progress: func(evaluated, reused int) {
-			p.evaluated.Add(int64(evaluated))
-			w.progress(bound.Target, evaluated, reused)
-		},
+	activities.RegisterTarget(queue, w.queueOf(sw), w.lender(sw, position))
+	if err := w.start(queue); err != nil {
+		return err
 	}
-	err := activities.Register(queue, job.Queue{Sweep: sw, SlotCount: w.slotCount, Hung: w.hung.Load, Target: target})
-	if err == nil {
-		err = w.start(queue)
+	w.update(func() { w.targets[position].offer = store.Offer{Description: here, Slots: slots} })
+	w.log.Info("serving a target", "target", sw.Targets[position].Target, "device", here.Device, "slots", slots)
+	return nil
+}
+
+// lender opens the target's back end again if it has been closed. If the device
+// has gone or changed meanwhile, the run is served afresh, which refuses the target.
+func (w *runWorkers) lender(sw *store.Sweep, position int) activities.Lender {
+	progress := func(evaluated, reused int) {
+		w.targets[position].evaluated.Add(int64(evaluated))
+		w.progress(sw.Targets[position].Target, evaluated, reused)
 	}
-	if err == nil {
-		w.update(func() { p.offer = store.Offer{Description: here, Slots: slots} })
-		w.log.Info("serving a target", "target", bound.Target, "device", here.Device, "slots", slots)
+	return func(ctx context.Context, use func(*activities.Target) error) error {
+		opened, release := w.backends.hold()
+		defer release()
+		target, err := opened.targets.Get(ctx, position, func() (*activities.Target, error) {
+			evaluator, err := opened.backend(ctx, position)
+			if err != nil {
+				return nil, err
+			}
+			return activities.NewTarget(w.queueOf(sw), &job.Target{
+				Position: position, Backend: evaluator, Worker: w.id, Slots: w.slots, Progress: progress,
+			})
+		})
+		if err == nil {
+			return use(target)
+		}
+		if ctx.Err() == nil && !errors.As(err, new(storeFault)) {
+			w.fail(err)
+		}
+		return err
 	}
-	return err
 }
 
 // refuse tells the log, and anyone who asks for the sweep's status, why a target is not served here.
@@ -174,28 +213,29 @@ func (w *runWorkers) start(queue worker.Worker) error {
 
 // slotCount counts a worker that has not yet looked at the target as if it served
 // it. Too wide a window costs little, and too narrow a one leaves workers idle.
-func (w *runWorkers) slotCount(ctx context.Context, position int) (slots int) {
+func (w *runWorkers) slotCount(ctx context.Context, position int) (slots, workers int) {
 	if w.run.Private {
-		return w.offerFor(position).Slots
+		return w.offerFor(position).Slots, 1
 	}
-	workers, err := w.store.Workers(ctx)
+	heartbeats, err := w.store.Workers(ctx)
 	if err != nil {
-		return 0
+		return 0, 0
 	}
-	for _, heartbeat := range workers {
+	for _, heartbeat := range heartbeats {
 		if offer, made := heartbeat.Offer(w.run.Token, position); made {
 			slots += offer.Slots
 		} else {
 			slots += heartbeat.Cores
 		}
 	}
-	return slots
+	return slots, len(heartbeats)
 }
 
 // close stops polling, gives the points in progress a grace period, and waits for their rows to be stored.
 func (w *runWorkers) close(grace time.Duration) {
 	w.stopScheduling()
 	w.rechecks.Wait()
+	defer w.backends.close()
 	defer w.stopEvaluating()
 	defer time.AfterFunc(grace, w.stopEvaluating).Stop()
 	defer w.update(func() { delete(w.runs, w) })

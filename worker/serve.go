@@ -6,35 +6,33 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/worker"
 
 	"github.com/warpsweep/warpsweep/internal/cluster"
-	"github.com/warpsweep/warpsweep/internal/cluster/payload"
 	"github.com/warpsweep/warpsweep/internal/store"
 )
 
 const (
-	// A worker looks this often for new runs. A bucket charges for each look.
-	folderPoll = 200 * time.Millisecond
-	bucketPoll = time.Second
 	// retryPause is the wait before trying a server or a store again.
 	retryPause = time.Second
 	// checkInterval is how often a worker checks its server and its store.
 	checkInterval = 5 * time.Second
-	// maxListPause keeps hundreds of idle workers within the server's limit on listing workflows.
-	maxListPause = time.Minute
+	// checkGap spaces those checks across a large fleet.
+	checkGap = 50 * time.Millisecond
+	// bucketCheckInterval is how often it checks that a bucket holds the same store.
+	bucketCheckInterval = time.Minute
 )
 
 // A server is a host that takes whatever runs its store asks for.
 type server struct {
 	*host
 	allowCommands bool
+	hasHadARun    atomic.Bool
 }
 
 // Options configures [Serve].
@@ -115,7 +113,7 @@ func serveStore(
 	defer leave()
 	log := options.Log
 	warn := func(err error) { log.Warn("an activity failed; it will be tried again", "error", err) }
-	s := &server{newHost(ctx, served, options.Cores, log, warn), options.AllowCommands}
+	s := &server{host: newHost(ctx, served, options.Cores, log, warn), allowCommands: options.AllowCommands}
 	s.drainTime, s.metrics = options.DrainTime, metrics
 	if !s.connect(ctx, endpoint.For(served)) {
 		return nil
@@ -125,10 +123,9 @@ func serveStore(
 	defer s.startHeartbeat(ctx)()
 	log.Info("worker started", "worker", s.id, "temporal", endpoint.String(), "store", s.store.Location(),
 		"store_uuid", s.store.UUID(), "cores", s.cores, "allow_commands", s.allowCommands)
-	s.store.ForgetDeadWorkers(ctx)
 
 	var serving sync.WaitGroup
-	serving.Go(func() { s.pollDiscoveryQueue(ctx) })
+	serving.Go(func() { s.announce(ctx) })
 	serving.Go(func() { s.watchServer(ctx) })
 	serving.Go(func() { s.warnOfForeignSweeps(ctx) })
 	serving.Go(func() {
@@ -143,7 +140,11 @@ func serveStore(
 
 // awaitReplacement returns the store that has replaced this one, or nil when ctx ends.
 func (s *server) awaitReplacement(ctx context.Context) *store.Store {
-	for sleep(ctx, checkInterval) {
+	interval := checkInterval
+	if s.store.InBucket() {
+		interval = bucketCheckInterval
+	}
+	for sleep(ctx, interval) {
 		if replacement := s.store.Replacement(ctx); replacement != nil {
 			s.log.Warn("the store has been replaced; switching to the new one",
 				"store", replacement.Location(), "store_uuid", replacement.UUID())
@@ -165,82 +166,10 @@ func (s *server) connect(ctx context.Context, endpoint cluster.Endpoint) (connec
 	}
 }
 
-// serveRuns keeps a goroutine on each run that is active in the store, until ctx ends.
-func (s *server) serveRuns(ctx context.Context, serving *sync.WaitGroup) {
-	poll := folderPoll
-	if s.store.InBucket() {
-		poll = bucketPoll
-	}
-	fault := faultLog{log: s.log, message: "cannot read the store"}
-	cancels := map[store.ActiveRun]func(){}
-	for {
-		active, err := s.store.ActiveRuns(ctx)
-		fault.note(ctx, err)
-		for w, drop := range cancels {
-			if err == nil && !slices.Contains(active, w) {
-				drop()
-				delete(cancels, w)
-			}
-		}
-		for _, w := range active {
-			if cancels[w] == nil {
-				runCtx, drop := context.WithCancel(ctx)
-				cancels[w] = drop
-				serving.Go(func() { s.serveRun(runCtx, w) })
-			}
-		}
-		if !sleep(ctx, poll) {
-			return
-		}
-	}
-}
-
-// pollDiscoveryQueue lets `status` name this worker when it is idle because it has another store than the sweep's.
-func (s *server) pollDiscoveryQueue(ctx context.Context) {
-	fault := faultLog{log: s.log, message: "cannot poll Temporal"}
-	for {
-		queue := worker.New(s.client.Client, cluster.DiscoveryQueue, worker.Options{
-			Identity: cluster.DiscoveryIdentity(s.id, s.store), DisableWorkflowWorker: true, MaxConcurrentActivityTaskPollers: 1,
-		})
-		err := queue.Start()
-		fault.note(ctx, err)
-		if err == nil {
-			<-ctx.Done()
-			go queue.Stop() // it has no tasks to finish
-		}
-		if !sleep(ctx, retryPause) {
-			return
-		}
-	}
-}
-
 // watchServer logs when the server is down.
 func (s *server) watchServer(ctx context.Context) {
 	fault := faultLog{log: s.log, message: "cannot reach Temporal", works: s.metrics.temporal}
-	for alive := true; alive; alive = sleep(ctx, checkInterval) {
+	for alive := true; alive; alive = sleep(ctx, s.spread(checkGap, checkInterval)) {
 		fault.note(ctx, s.client.Ping(ctx))
 	}
-}
-
-// warnOfForeignSweeps warns, once for each, of sweeps that this worker is idle for only because they are in another store.
-func (s *server) warnOfForeignSweeps(ctx context.Context) {
-	warned := map[payload.Ref]bool{}
-	for pause := retryPause; sleep(ctx, pause); pause = min(2*pause, maxListPause) {
-		if !s.isIdle() {
-			continue
-		}
-		for _, ref := range s.client.ForeignSweeps(ctx, s.store) {
-			if !warned[ref] {
-				warned[ref] = true
-				s.log.Warn("wrong store? A sweep on this server is in another store, so this worker cannot serve it; check --store",
-					"id", ref.Sweep, "its_store_uuid", ref.Store, "store", s.store.Location(), "store_uuid", s.store.UUID())
-			}
-		}
-	}
-}
-
-func (s *server) isIdle() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.runs) == 0
 }

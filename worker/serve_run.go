@@ -8,13 +8,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
-	"github.com/warpsweep/warpsweep/sweep"
-
+	"github.com/warpsweep/warpsweep/internal/backend"
 	"github.com/warpsweep/warpsweep/internal/backend/registry"
+	"github.com/warpsweep/warpsweep/internal/base/memo"
+	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 	"github.com/warpsweep/warpsweep/internal/cluster"
+	"github.com/warpsweep/warpsweep/internal/cluster/job"
 	"github.com/warpsweep/warpsweep/internal/cluster/payload"
 	"github.com/warpsweep/warpsweep/internal/store"
+	"github.com/warpsweep/warpsweep/sweep"
 )
 
 // reopenPause is how often a worker looks again for a device or a compiler that it lacked.
@@ -50,10 +52,11 @@ func (s *server) tryRun(ctx context.Context, active store.ActiveRun) error {
 		return s.store.Deactivate(ctx, active)
 	}
 
-	set := registry.NewSet()
-	defer set.Close()
+	s.hasHadARun.Store(true)
+	s.fleet.Store(int64(run.Workers))
 	ctx, abort := context.WithCancelCause(ctx)
-	w := s.newRunWorkers(sw, run, s.metrics.countPoints, abort)
+	newOpener := func() opener { return &registryOpener{set: registry.NewSet(), sweep: sw, timeout: run.Timeout} }
+	w := s.newRunWorkers(sw, run, newOpener, s.metrics.countPoints, abort)
 	var opening sync.WaitGroup
 	defer func() {
 		abort(nil)
@@ -69,31 +72,69 @@ func (s *server) tryRun(ctx context.Context, active store.ActiveRun) error {
 		return w.refuseAll(ctx, fmt.Sprintf("the run was started by a warpsweep of protocol %d, and this worker's is %d; "+
 			"`resume` from the workers' version restarts it", run.Protocol, payload.Protocol))
 	}
-	health, err := s.client.Inspect(ctx, sw, run)
+	ended, err := s.client.HasEnded(ctx, sw, run)
 	switch {
 	case errors.Is(err, cluster.ErrNoWorkflow):
 		return w.refuseAll(ctx, fmt.Sprintf("this worker polls %s, and %v", s.client.Endpoint, err))
-	case err != nil || health.Ending != nil:
-		return err
-	}
-	spec, err := sw.FrozenWithTimeout(ctx, run.Timeout)
-	if err != nil {
-		return w.refuseAll(ctx, err.Error())
-	}
-	if err := w.schedule(); err != nil {
+	case err != nil || ended:
 		return err
 	}
 	s.metrics.sweeps.Inc()
 	defer s.metrics.sweeps.Dec()
 	for position := range sw.Targets {
-		opening.Go(func() { s.offer(ctx, w, position, set, spec) })
+		opening.Go(func() { s.offer(ctx, w, position) })
 	}
-	ending, err := s.client.Await(ctx, sw, run)
+	opening.Go(func() { w.closeUnusedBackends(ctx) })
+	return w.followRun(ctx)
+}
+
+// followRun returns nil when the run has ended. A worker that is not among its schedulers learns of that from the store, and ctx ends.
+func (w *runWorkers) followRun(ctx context.Context) error {
+	if !w.awaitVacancy(ctx, w.ref) {
+		return context.Cause(ctx)
+	}
+	if err := w.schedule(); err != nil {
+		return err
+	}
+	ending, err := w.client.Await(ctx, w.sweep, w.run)
 	if err == nil {
 		w.log.Info("the run has ended", "state", ending.State, "reason", ending.Reason)
+		w.client.RingBell(ctx, w.store)
 	}
 	return err
 }
+
+// closeUnusedBackends leaves them open while there are so few runs that each always has a turn.
+func (w *runWorkers) closeUnusedBackends(ctx context.Context) {
+	for sleep(ctx, time.Second) {
+		if w.runCount() > job.Seats {
+			w.backends.closeIfUnused()
+		}
+	}
+}
+
+// A registryOpener opens back ends from the frozen sweep.
+type registryOpener struct {
+	set     *registry.Set
+	sweep   *store.Sweep
+	timeout time.Duration
+	spec    memo.Cache[struct{}, sweep.Spec]
+}
+
+func (o *registryOpener) open(ctx context.Context, position int) (backend.Backend, error) {
+	spec, err := o.spec.Get(ctx, struct{}{}, func() (sweep.Spec, error) { return o.sweep.FrozenWithTimeout(ctx, o.timeout) })
+	if err != nil {
+		return nil, storeFault{err}
+	}
+	return o.set.Open(o.sweep.Targets[position].Target, spec)
+}
+
+func (o *registryOpener) close() { o.set.Close() }
+
+// A storeFault is a failure to open a back end that says nothing about this machine.
+type storeFault struct{ error }
+
+func (f storeFault) Unwrap() error { return f.error }
 
 // refuseAll refuses every target for a while, and returns the reason as an error.
 func (w *runWorkers) refuseAll(ctx context.Context, reason string) error {
@@ -105,26 +146,25 @@ func (w *runWorkers) refuseAll(ctx context.Context, reason string) error {
 }
 
 // offer serves a target once it can be opened here. Until then it says why not.
-func (s *server) offer(ctx context.Context, w *runWorkers, position int, set *registry.Set, spec sweep.Spec) {
-	name := w.sweep.Targets[position].Target
-	if registry.RunsPrograms(&spec, name) && !s.allowCommands {
+func (s *server) offer(ctx context.Context, w *runWorkers, position int) {
+	if registry.RunsPrograms(w.sweep.Spec, w.sweep.Targets[position].Target) && !s.allowCommands {
 		w.refuse(position, targetinfo.Description{}, "it runs a program from the store, and this worker was started without --allow-commands")
 		return
 	}
-	evaluator, err := set.Open(name, spec)
-	for ; err != nil; evaluator, err = set.Open(name, spec) {
-		w.refuse(position, targetinfo.Description{}, err.Error())
-		if !sleep(ctx, reopenPause) {
-			return
-		}
-	}
 	for {
-		err := w.add(ctx, position, evaluator)
+		pause := reopenPause
+		err := w.backends.with(ctx, position, func(evaluator backend.Backend) error {
+			pause = retryPause
+			return w.add(ctx, position, evaluator.Describe())
+		})
 		if err == nil || ctx.Err() != nil {
 			return
 		}
+		if errors.As(err, new(storeFault)) {
+			pause = checkInterval
+		}
 		w.refuse(position, targetinfo.Description{}, err.Error())
-		if !sleep(ctx, retryPause) {
+		if !sleep(ctx, pause) {
 			return
 		}
 	}

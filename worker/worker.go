@@ -3,15 +3,15 @@
 // [Serve] works for every sweep of a store, and any Go program can call it. Compilers and
 // drivers run in child processes, which are that same program started again.
 //
-// A worker finds runs in the store. For each it polls one queue for the run's workflows, and
-// one for each target that it can open with the fingerprint that the sweep is bound to. It
-// renews a heartbeat in the store, from which `status` says who serves what, or why nobody does.
+// A worker finds runs in the store. For each it has a queue for every target that it can open with the
+// fingerprint that the sweep is bound to, and the queues take turns at its slots. A few workers also run the
+// workflows. Each renews a heartbeat in the store, from which `status` says who serves what, or why nobody does.
 package worker
 
 import (
 	"context"
-	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"runtime"
@@ -26,18 +26,8 @@ import (
 
 	"github.com/warpsweep/warpsweep/internal/cluster"
 	"github.com/warpsweep/warpsweep/internal/cluster/job"
-	"github.com/warpsweep/warpsweep/internal/host/child"
 	"github.com/warpsweep/warpsweep/internal/store"
 )
-
-const (
-	// storeTimeout bounds a request that only updates the heartbeat.
-	storeTimeout = 10 * time.Second
-	// hangTimeout is when a call that ignores its timeout, as one to a file system does, counts as hung.
-	hangTimeout = time.Minute
-)
-
-var errHung = errors.New("a small write has not returned for a minute; has a network mount hung?")
 
 // Left to itself, the SDK would identify the build by hashing the whole executable.
 var nameBuild = sync.OnceFunc(func() { worker.SetBinaryChecksum("warpsweep") })
@@ -57,6 +47,8 @@ type host struct {
 	// changed asks for the host's heartbeat to be renewed early.
 	changed chan struct{}
 	hung    atomic.Bool
+	// fleet is about how many workers the store has, as a run or a batch last said.
+	fleet atomic.Int64
 
 	mu   sync.Mutex
 	runs map[*runWorkers]bool
@@ -79,79 +71,15 @@ func newHost(ctx context.Context, s *store.Store, cores int, log *slog.Logger, w
 	}
 }
 
-// startHeartbeat renews the host's heartbeat in the store until stop is called.
-func (h *host) startHeartbeat(ctx context.Context) (stop func()) {
-	ctx = context.WithoutCancel(ctx)
-	beating, stopBeating := context.WithCancel(ctx)
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		fault := faultLog{log: h.log, message: "cannot write to the store"}
-		if h.metrics != nil {
-			fault.works = h.metrics.store
-		}
-		ticker := time.NewTicker(store.HeartbeatInterval)
-		defer ticker.Stop()
-		for beating.Err() == nil {
-			h.renew(beating, &fault, func(ctx context.Context) error { return h.store.PutHeartbeat(ctx, h.heartbeat()) })
-			select {
-			case <-ticker.C:
-			case <-h.changed:
-			case <-beating.Done():
-			}
-		}
-	})
-	return func() {
-		stopBeating()
-		renewing.Wait()
-		limited, cancel := context.WithTimeout(ctx, storeTimeout)
-		defer cancel()
-		_ = h.store.DeleteHeartbeat(limited, h.id) // or else it expires
-	}
+// spread returns how often each worker may do something, if the fleet as a whole is to do it once in each gap.
+func (h *host) spread(gap, minInterval time.Duration) time.Duration {
+	return max(time.Duration(h.fleet.Load())*gap, minInterval)
 }
 
-// renew makes one write of the host's heartbeat, and marks the host as hung if that is slow to return.
-func (h *host) renew(ctx context.Context, fault *faultLog, write func(context.Context) error) {
-	limited, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	written := make(chan error, 1)
-	go func() { written <- write(limited) }()
-	slow, stop := child.After(hangTimeout)
-	defer stop()
-	select {
-	case err := <-written:
-		fault.note(ctx, err)
-	case <-slow:
-		h.hung.Store(true)
-		fault.note(ctx, errHung)
-		fault.note(ctx, <-written)
-		h.hung.Store(false)
-	}
-}
-
-func (h *host) heartbeat() store.Heartbeat {
+func (h *host) runCount() int {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	p := store.Heartbeat{ID: h.id, Cores: h.cores, Offers: map[string][]store.Offer{}}
-	for w := range h.runs {
-		offers := make([]store.Offer, len(w.targets))
-		for i := range w.targets {
-			offers[i] = w.targets[i].offer
-			offers[i].Rate = w.targets[i].rate.Update(w.targets[i].evaluated.Load())
-		}
-		p.Offers[w.run.Token] = offers
-	}
-	return p
-}
-
-// update makes a change to what the host's heartbeat shows.
-func (h *host) update(change func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	change()
-	select {
-	case h.changed <- struct{}{}:
-	default:
-	}
+	return len(h.runs)
 }
 
 // A faultLog logs a recurring fault when it begins, changes or ends, so that a long outage takes two lines.
@@ -185,6 +113,17 @@ var digits = regexp.MustCompile(`\w*\d\w*`)
 
 // errorKey identifies an error, leaving out what differs between its repeats: temporary names, request ids and counts.
 func errorKey(err error) string { return "fault: " + digits.ReplaceAllString(err.Error(), "") }
+
+// jitter returns a random time below the limit, or 0.
+func jitter(limit time.Duration) time.Duration { return rand.N(max(limit, 1)) }
+
+// nudge wakes whoever next waits on a channel that has room for one value.
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
 
 // sleep reports whether the time passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {

@@ -21,7 +21,7 @@ func targetWorkflow(ctx workflow.Context, work payload.Work) (err error) {
 	if work.Cursor.Settled {
 		return nil // so a target that is done needs no worker
 	}
-	w := window{Cursor: work.Cursor, selector: workflow.NewSelector(ctx)}
+	w := window{Cursor: work.Cursor, queue: queue, options: work.Options, selector: workflow.NewSelector(ctx)}
 	for more := true; more; {
 		err := w.evaluateList(batches)
 		if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == payload.ListLost {

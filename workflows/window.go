@@ -19,6 +19,8 @@ const (
 	// batchInterval is the least time between a target's batches. With many slots
 	// it makes batches longer, so that one workflow keeps up with them all.
 	batchInterval = 50 * time.Millisecond
+	// maxBatchTime bounds the work that a kill loses, in a fleet of any size.
+	maxBatchTime = time.Minute
 	// The first batches are small, so that rows appear at once. They grow by steps,
 	// since a few points say little about the rest.
 	firstBatchPoints = 8
@@ -32,8 +34,9 @@ const (
 	maxWindow = 1000
 	// batchesPerRun, at 7 events each at most, stays under Temporal's warning at 10,240.
 	batchesPerRun = 1200
-	// slotCountInterval is how often the workers' slots are counted.
-	slotCountInterval = time.Second
+	// The workers' slots are counted every slotCountInterval. That reads each worker's record, so a large fleet waits longer.
+	slotCountInterval  = time.Second
+	slotCountPerWorker = 60 * time.Millisecond
 
 	// A batch whose worker is lost is cut into splitPieces. A single point is
 	// isolated only after lossesBeforeIsolation, since most lost workers are not caused by a point.
@@ -46,21 +49,32 @@ const (
 // A window keeps as many batches in flight as the workers can use, and moves the cursor.
 type window struct {
 	*payload.Cursor
-	selector      workflow.Selector
-	inFlight      int
-	scheduled     int
-	lastSlotCount time.Time
-	err           error
+	queue    string
+	options  payload.Options
+	selector workflow.Selector
+	// pending counts activities and bundles, and inFlight the batches in them that take up the window.
+	pending, inFlight int
+	scheduled         int
+	lastSlotCount     time.Time
+	err               error
+
+	bundling bool
+	untaken  map[int]int // by a bundle's number, its batches that count as in flight
 }
 
 // evaluateList returns when the list is done or the history is long enough, or
 // on a cancellation, with no batch in flight.
 func (w *window) evaluateList(ctx workflow.Context) error {
 	for w.err == nil {
-		for ctx.Err() == nil && w.inFlight < w.size() && len(w.Unscheduled) > 0 && !w.historyIsFull() {
-			w.schedule(ctx)
+		w.chooseBundling(ctx)
+		schedule := w.scheduleBatch
+		if w.bundling {
+			schedule = w.scheduleBundle
 		}
-		if w.inFlight == 0 {
+		for ctx.Err() == nil && w.inFlight < w.size() && len(w.Unscheduled) > 0 && !w.historyIsFull() {
+			schedule(ctx)
+		}
+		if w.pending == 0 {
 			return ctx.Err()
 		}
 		w.selector.Select(ctx)
@@ -70,44 +84,72 @@ func (w *window) evaluateList(ctx workflow.Context) error {
 
 func (w *window) historyIsFull() bool { return w.scheduled >= batchesPerRun }
 
-func (w *window) size() int { return min(batchesPerSlot*max(w.Slots, 1), maxWindow) }
+func (w *window) size() int {
+	if w.bundling {
+		return batchesPerSlot * w.Slots
+	}
+	return min(batchesPerSlot*max(w.Slots, 1), maxWindow)
+}
 
 func (w *window) batchTime() time.Duration {
-	return max(batchTime, time.Duration(w.size()/batchesPerSlot)*batchInterval)
+	return min(max(batchTime, time.Duration(w.size()/batchesPerSlot)*batchInterval), maxBatchTime)
 }
 
 // batchLimit cuts a batch short when its points are slower than the last ones.
 func (w *window) batchLimit() time.Duration { return 2 * w.batchTime() }
 
-func (w *window) schedule(ctx workflow.Context) {
-	batch := payload.Batch{List: w.List, Range: w.take(), Limit: w.batchLimit()}
-	batch.Isolate = batch.Len() == 1 && batch.Losses >= lossesBeforeIsolation
-	if now := workflow.Now(ctx); now.Sub(w.lastSlotCount) >= slotCountInterval {
+// nextBatch returns the next batch, but for its range.
+func (w *window) nextBatch(ctx workflow.Context) payload.Batch {
+	batch := payload.Batch{List: w.List, Limit: w.batchLimit(), Workers: w.Workers}
+	interval := max(slotCountInterval, time.Duration(w.Workers)*slotCountPerWorker)
+	if now := workflow.Now(ctx); now.Sub(w.lastSlotCount) >= interval {
 		batch.CountSlots, w.lastSlotCount = true, now
 	}
+	return batch
+}
+
+func (w *window) scheduleBatch(ctx workflow.Context) {
+	r := w.take()
+	w.pending++
 	w.inFlight++
 	w.scheduled++
-	w.selector.AddFuture(workflow.ExecuteActivity(ctx, payload.EvaluateActivity, batch), func(result workflow.Future) {
+	w.selector.AddFuture(evaluate(ctx, w.nextBatch(ctx), r), func(result workflow.Future) {
+		w.pending--
 		w.inFlight--
-		var stored payload.Stored
-		err := result.Get(ctx, &stored)
-		_, lost := errors.AsType[*temporal.TimeoutError](err)
-		switch {
-		case err == nil:
-			w.recordResult(batch.Range, stored)
-		case lost:
-			w.requeue(split(batch.Range)...)
-		case ctx.Err() == nil:
-			w.err = err
-		}
+		var attempt payload.Attempt
+		attempt, w.err = attemptOf(ctx, result)
+		w.recordAttempt(r, attempt)
 	})
+}
+
+func evaluate(ctx workflow.Context, batch payload.Batch, r payload.Range) workflow.Future {
+	batch.Range, batch.Isolate = r, r.Len() == 1 && r.Losses >= lossesBeforeIsolation
+	return workflow.ExecuteActivity(ctx, payload.EvaluateActivity, batch)
+}
+
+// attemptOf takes neither a lost worker nor a cancellation for an error.
+func attemptOf(ctx workflow.Context, result workflow.Future) (attempt payload.Attempt, err error) {
+	err = result.Get(ctx, &attempt.Stored)
+	_, attempt.Lost = errors.AsType[*temporal.TimeoutError](err)
+	if attempt.Lost || ctx.Err() != nil {
+		return attempt, nil
+	}
+	return attempt, err
+}
+
+func (w *window) recordAttempt(r payload.Range, attempt payload.Attempt) {
+	if attempt.Lost {
+		w.requeue(split(r)...)
+	} else {
+		w.recordResult(r, attempt.Stored)
+	}
 }
 
 // recordResult sizes later batches from a batch's result, and requeues the points that it left.
 func (w *window) recordResult(r payload.Range, stored payload.Stored) {
 	w.Busy += stored.Busy
 	if stored.Slots > 0 {
-		w.Slots = stored.Slots
+		w.Slots, w.Workers = stored.Slots, stored.Workers
 	}
 	if stored.Points > 0 {
 		ideal := int64(stored.Points) * int64(w.batchTime()) / max(int64(stored.Busy), 1)

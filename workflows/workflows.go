@@ -1,5 +1,6 @@
 // Package workflows schedules a sweep on Temporal: a workflow for the sweep, a
 // child for each target, and a window of batch activities in each child.
+// In a large fleet, that child hands its batches to children of its own.
 //
 // The code here is deterministic and does no I/O. It knows activities by name
 // alone, and holds nothing that the store could not tell it again.
@@ -19,6 +20,7 @@ import (
 func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflowWithOptions(sweepWorkflow, workflow.RegisterOptions{Name: payload.SweepWorkflow})
 	registry.RegisterWorkflowWithOptions(targetWorkflow, workflow.RegisterOptions{Name: payload.TargetWorkflow})
+	registry.RegisterWorkflowWithOptions(bundleWorkflow, workflow.RegisterOptions{Name: payload.BundleWorkflow})
 }
 
 // onQueue returns a context whose activities go to the task queue. A fault is

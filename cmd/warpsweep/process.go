@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/metrics"
 	"syscall"
 	"time"
 )
@@ -17,6 +18,8 @@ const (
 	cleanupTime = time.Second
 	// heapFloorBytes is about how much garbage gathers between collections, at least.
 	heapFloorBytes = 128 << 20
+	// minGarbageBytes is the least that is worth a collection.
+	minGarbageBytes = 4 << 20
 )
 
 // untilSignalled returns a context that ends at the first Ctrl-C, SIGTERM or hang-up,
@@ -68,5 +71,23 @@ func raiseHeapFloor() (restore func()) {
 		return func() {}
 	}
 	ballast := make([]byte, heapFloorBytes)
-	return func() { runtime.KeepAlive(ballast) }
+	ctx, stop := context.WithCancel(context.Background())
+	go collectSlowGarbage(ctx)
+	return func() {
+		stop()
+		runtime.KeepAlive(ballast)
+	}
+}
+
+// collectSlowGarbage makes, once a second at most, the collections that the ballast has put off.
+// Otherwise a worker that only waits for its devices would in time fill the whole floor.
+func collectSlowGarbage(ctx context.Context) {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	for ; ctx.Err() == nil; time.Sleep(time.Second) {
+		metrics.Read(heap)
+		allBytes, liveBytes := int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64())
+		if allBytes-liveBytes > max(minGarbageBytes, (liveBytes-heapFloorBytes)/2) {
+			runtime.GC()
+		}
+	}
 }

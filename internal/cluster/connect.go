@@ -125,6 +125,11 @@ type Client struct {
 func (e Endpoint) Dial(ctx context.Context, identity string) (*Client, error) {
 	options := e.options
 	options.Identity, options.Logger = identity, slog.New(slog.DiscardHandler)
+	// The SDK's own reports on its workers cost requests, and its compressors megabytes, for payloads of a few ids.
+	options.WorkerHeartbeatInterval = cmp.Or(options.WorkerHeartbeatInterval, -1)
+	if options.ConnectionOptions.GrpcCompression == nil {
+		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
+	}
 	ring := &keyring{store: e.store, keys: keys{write: e.writeKey}}
 	options.ConnectionOptions.DialOptions = append(slices.Clip(options.ConnectionOptions.DialOptions),
 		grpc.WithChainUnaryInterceptor(ignoreLostHeartbeats, ring.intercept))

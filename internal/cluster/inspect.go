@@ -1,44 +1,21 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/warpsweep/warpsweep/internal/cluster/payload"
 	"github.com/warpsweep/warpsweep/internal/store"
 )
 
-// DiscoveryQueue has no tasks. Every worker polls it, whatever its store, so that
-// the server can name those that the sweep's own store knows nothing of.
-const DiscoveryQueue = payload.IDPrefix + "workers"
-
-// pollerLifetime is longer than a poll. The server remembers pollers for longer still.
-const pollerLifetime = 90 * time.Second
-
-// DiscoveryIdentity is the identity with which a worker polls that queue. A server refuses an identity of over 1,000 bytes.
-func DiscoveryIdentity(worker string, s *store.Store) string {
-	return fmt.Sprintf("%s has store %s at %.150s", worker, s.UUID(), s.Location())
-}
-
-// ForeignWorkers describes the server's workers that have another store.
-func (c *Client) ForeignWorkers(ctx context.Context, s *store.Store) (foreign []string) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	queue, _ := c.DescribeTaskQueue(ctx, DiscoveryQueue, enums.TASK_QUEUE_TYPE_ACTIVITY) // they are only a hint
-	for _, poller := range queue.GetPollers() {
-		if !strings.Contains(poller.GetIdentity(), s.UUID()) && time.Since(poller.GetLastAccessTime().AsTime()) < pollerLifetime {
-			foreign = append(foreign, poller.GetIdentity())
-		}
-	}
-	slices.Sort(foreign)
-	return foreign
-}
+// inspectedChildren bounds the bundles of each target that are searched for faults. A fault keeps the oldest open.
+const inspectedChildren = 2
 
 // Ping says why this client could not use its namespace, if it could not.
 func (c *Client) Ping(ctx context.Context) error {
@@ -61,30 +38,57 @@ type Health struct {
 func (c *Client) Inspect(ctx context.Context, sw *store.Sweep, run store.Run) (health Health, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	parent, ending, err := c.describe(ctx, sw, run)
+	if err != nil || ending != nil {
+		return Health{Ending: ending}, err
+	}
+	health.Faults = c.faultsOf(ctx, parent, len(sw.Targets))
+	slices.Sort(health.Faults)
+	health.Faults = slices.Compact(health.Faults)
+	return health, nil
+}
+
+// HasEnded is [Client.Inspect] without the faults, which take a request for each target.
+func (c *Client) HasEnded(ctx context.Context, sw *store.Sweep, run store.Run) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, ending, err := c.describe(ctx, sw, run)
+	return ending != nil, err
+}
+
+type description = workflowservice.DescribeWorkflowExecutionResponse
+
+func (c *Client) describe(ctx context.Context, sw *store.Sweep, run store.Run) (*description, *store.Ending, error) {
 	parent, err := c.DescribeWorkflowExecution(ctx, RefOf(sw, run).WorkflowID(), run.Execution)
 	if err != nil {
-		return health, asNoWorkflow(err)
+		return nil, nil, asNoWorkflow(err)
 	}
 	if parent.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		ending, err := c.recordEnding(ctx, sw, run)
-		return Health{Ending: &ending}, err
+		return parent, &ending, err
 	}
 	overdue := !run.Deadline.IsZero() && time.Now().After(run.Deadline)
 	if overdue && !run.Private && !hasWorkers(ctx, sw, run) {
 		ending, err := c.Halt(ctx, sw, run, payload.OutOfTime) // its timer needs a worker
-		return Health{Ending: &ending}, err
+		return parent, &ending, err
 	}
-	pending := parent.GetPendingActivities()
-	for _, child := range parent.GetPendingChildren() {
-		described, _ := c.DescribeWorkflowExecution(ctx, child.GetWorkflowId(), "") // it may not have begun
-		pending = append(pending, described.GetPendingActivities()...)
-	}
-	for _, activity := range pending {
+	return parent, nil, nil
+}
+
+// faultsOf returns the errors of the activities that a workflow and its oldest children are retrying.
+func (c *Client) faultsOf(ctx context.Context, parent *description, maxChildren int) (faults []string) {
+	for _, activity := range parent.GetPendingActivities() {
 		if failure := activity.GetLastFailure(); failure.GetApplicationFailureInfo() != nil {
-			health.Faults = append(health.Faults, failure.GetMessage())
+			faults = append(faults, failure.GetMessage())
 		}
 	}
-	slices.Sort(health.Faults)
-	health.Faults = slices.Compact(health.Faults)
-	return health, nil
+	children := parent.GetPendingChildren()
+	slices.SortFunc(children, func(a, b *workflow.PendingChildExecutionInfo) int {
+		return cmp.Compare(a.GetInitiatedId(), b.GetInitiatedId())
+	})
+	for _, child := range children[:min(len(children), maxChildren)] {
+		described, _ := c.DescribeWorkflowExecution(ctx, child.GetWorkflowId(), "") // it may not have begun
+		faults = append(faults, c.faultsOf(ctx, described, inspectedChildren)...)
+	}
+	return faults
 }

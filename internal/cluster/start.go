@@ -79,6 +79,9 @@ func (c *Client) Start(ctx context.Context, sw *store.Sweep, request Request) (s
 	if run.Place, err = sw.Store().Place(ctx); err != nil {
 		return store.Run{}, err
 	}
+	if !run.Private {
+		run.Workers = sw.Store().CountWorkers(ctx)
+	}
 	if !run.Private && !last.Private && last.Execution != "" {
 		c.terminate(ctx, sw, last, replacedReason)
 	}
@@ -98,6 +101,9 @@ func (c *Client) Start(ctx context.Context, sw *store.Sweep, request Request) (s
 	}
 	if err := sw.PutRun(ctx, run); err != nil {
 		return store.Run{}, fmt.Errorf("recording the run: %w", err)
+	}
+	if !run.Private {
+		c.RingBell(ctx, sw.Store())
 	}
 	return run, nil
 }

@@ -46,6 +46,8 @@ type Run struct {
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
 	// Crashes counts the private runs, just before this one, that never recorded an ending.
 	Crashes int `json:"crashes,omitempty"`
+	// Workers is about how many the store had when the run began, so that they can spread their first requests.
+	Workers int `json:"workers,omitempty"`
 	// Place is where the store was when the run began.
 	Place Place `json:"place,omitzero"`
 	// Branch, unless it is 0, tells the workflow's id from one that a copy of the store is using.

@@ -52,6 +52,8 @@ type Store struct {
 
 	staleSummaries sync.Map // the keys of batches whose summaries must not be used
 
+	heartbeats heartbeatCache
+
 	indexMu    sync.Mutex
 	index      *index.Index // opened on first use
 	indexEpoch int          // counts the times that it has been opened or replaced

@@ -32,13 +32,11 @@ type Job struct {
 // A Queue is what the activities of one task queue work on.
 type Queue struct {
 	Sweep *store.Sweep
-	// SlotCount counts the slots that all workers have for a target, or gives 0 if it cannot.
-	SlotCount func(ctx context.Context, target int) int
+	// SlotCount counts the slots that all workers have for a target, and the store's workers. It gives 0 if it cannot.
+	SlotCount func(ctx context.Context, target int) (slots, workers int)
 	// Hung says that this worker's calls to the store do not return, as on a dead
 	// network mount. Its activities then stop heartbeating, so that they go to other workers.
 	Hung func() bool
-	// Target is nil for a run's own queue, whose activities need only the store.
-	Target *Target
 }
 
 // A Target is one of a sweep's, with what evaluates it.

@@ -25,7 +25,12 @@ type SlotPool struct {
 	// Each holder has one unit of busy, or all of them if it must be alone.
 	busy *semaphore.Weighted
 
-	byDevice memo.Cache[string, *semaphore.Weighted] // by a device's fingerprint, or "" for the cores
+	byDevice memo.Cache[string, *deviceSlots] // by a device's fingerprint, or "" for the cores
+}
+
+type deviceSlots struct {
+	*semaphore.Weighted
+	rota rota
 }
 
 // NewSlotPool returns a pool that begins to drain when ctx ends.
@@ -39,6 +44,11 @@ func (p *SlotPool) Count(target targetinfo.Description) int {
 		return target.Slots
 	}
 	return p.cores
+}
+
+// Gate gives a task queue of the target its turns at the slots, until [PollGate.Leave].
+func (p *SlotPool) Gate(target targetinfo.Description) *PollGate {
+	return p.slotsOf(target).rota.join()
 }
 
 // Draining says that holders should begin no further point.
@@ -62,7 +72,7 @@ func (p *SlotPool) take(ctx context.Context, target targetinfo.Description, shar
 	defer giveUp(nil)
 	defer context.AfterFunc(p.open, func() { giveUp(ErrDraining) })()
 
-	slots := p.semaphoreOf(target)
+	slots := p.slotsOf(target)
 	if slots.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -76,10 +86,12 @@ func (p *SlotPool) take(ctx context.Context, target targetinfo.Description, shar
 	}, nil
 }
 
-func (p *SlotPool) semaphoreOf(target targetinfo.Description) *semaphore.Weighted {
+func (p *SlotPool) slotsOf(target targetinfo.Description) *deviceSlots {
 	var key string
 	if target.Slots > 0 {
 		key = fmt.Sprint(target.Fingerprint, "/", target.Slots)
 	}
-	return p.byDevice.Value(key, func() *semaphore.Weighted { return semaphore.NewWeighted(int64(p.Count(target))) })
+	return p.byDevice.Value(key, func() *deviceSlots {
+		return &deviceSlots{semaphore.NewWeighted(int64(p.Count(target))), rota{slots: p.Count(target)}}
+	})
 }

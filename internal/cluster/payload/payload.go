@@ -18,6 +18,7 @@ const Protocol = 1
 const (
 	SweepWorkflow  = "Sweep"
 	TargetWorkflow = "Target"
+	BundleWorkflow = "Bundle"
 
 	PlanActivity     = "Plan"
 	EvaluateActivity = "Evaluate"
@@ -114,6 +115,8 @@ type Planned struct {
 	Fingerprint string `json:"fingerprint"`
 	// Slots is how many batches all the target's workers evaluate at once.
 	Slots int `json:"slots"`
+	// Workers is how many the store has, whatever they serve.
+	Workers int `json:"workers,omitempty"`
 	// Settled says that there is nothing to evaluate, to propose or to measure again.
 	Settled bool `json:"settled,omitempty"`
 }
@@ -171,6 +174,27 @@ type Batch struct {
 	Isolate bool `json:"alone,omitempty"`
 	// CountSlots asks for Stored.Slots.
 	CountSlots bool `json:"census,omitempty"`
+	// Workers is as in Planned. It tells each worker how far to space its own requests.
+	Workers int `json:"workers,omitempty"`
+	// HeartbeatInterval, if it is longer, replaces the usual one.
+	HeartbeatInterval time.Duration `json:"heartbeat_ns,omitempty"`
+}
+
+// A Bundle asks for a batch like Batch for each of its ranges. Its result has an Attempt for each.
+type Bundle struct {
+	Options
+	Queue string `json:"queue"`
+	// Number tells it from its parent's other bundles.
+	Number int     `json:"number"`
+	Batch  Batch   `json:"batch"`
+	Ranges []Range `json:"ranges"`
+}
+
+// An Attempt is what came of scheduling a batch.
+type Attempt struct {
+	Stored
+	// Lost says that its worker stopped heartbeating.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // Stored is the result of a batch.
@@ -179,8 +203,9 @@ type Stored struct {
 	Points int `json:"points"`
 	// Busy is the time that the points took, without any wait for a slot.
 	Busy time.Duration `json:"busy_ns"`
-	// Slots is as in Planned, or 0 if it was not counted.
-	Slots int `json:"slots,omitempty"`
+	// Slots and Workers are as in Planned, or 0 if they were not counted.
+	Slots   int `json:"slots,omitempty"`
+	Workers int `json:"workers,omitempty"`
 }
 
 // Coverage is the result of trying to finish a sweep.

@@ -1,0 +1,181 @@
+package job
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+)
+
+const (
+	// Seats is how many task queues with batches waiting share a device's slots at a time. The
+	// rest wait their turn, so that a worker need not keep every sweep's data and child processes.
+	Seats = 3
+	// A turn ends after minTurn, or after batchesPerTurn times its longest batch, which may have had to open a back end.
+	minTurn        = 5 * time.Second
+	batchesPerTurn = 4
+	// pollGrace is how long a slot waits for a poll's answer. After that, the queue counts as empty.
+	pollGrace = 500 * time.Millisecond
+)
+
+// A rota shares some slots among task queues. A queue is polled only when a slot is free, so batches
+// wait on the server, where they send no heartbeats and any other worker can take them.
+//
+// Cancelling a poll could lose a task. So a poll of an empty queue stays open without a slot,
+// and only what it brings may have to wait here.
+type rota struct {
+	mu    sync.Mutex
+	slots int
+	used  int
+	// queues is in an order of this worker's own, so that a fleet spreads evenly. The first Seats that are not empty have the turn.
+	queues    []*PollGate
+	grants    int
+	turnBegan time.Time
+	turnTime  time.Duration
+}
+
+// A PollGate is the [worker.SlotSupplier] of one task queue, which must have one poller.
+type PollGate struct {
+	rota    *rota
+	granted chan *permit
+
+	// The rota's mutex guards these.
+	waiting   bool
+	polling   *permit
+	empty     bool
+	lastGrant int
+}
+
+// A permit lasts from the start of a poll to the end of the activity that it brings.
+type permit struct {
+	began   time.Time
+	hasSlot bool
+	hasTask bool
+}
+
+func (r *rota) join() *PollGate {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	g := &PollGate{rota: r, granted: make(chan *permit, 1)}
+	r.queues = slices.Insert(r.queues, rand.IntN(len(r.queues)+1), g)
+	return g
+}
+
+// update makes a change, and then starts whatever polls it allows.
+func (r *rota) update(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+	for r.used < r.slots {
+		g := r.next()
+		if g == nil {
+			return
+		}
+		r.grant(g)
+	}
+}
+
+// next returns the queue to poll: one that was empty, or else the seated one that has waited longest.
+func (r *rota) next() (next *PollGate) {
+	if len(r.queues) > Seats && time.Since(r.turnBegan) >= r.turnTime {
+		r.queues = append(r.queues[1:], r.queues[0])
+		r.turnBegan, r.turnTime = time.Now(), minTurn
+	}
+	seated := 0
+	for _, g := range r.queues {
+		ready := g.waiting && g.polling == nil
+		switch {
+		case g.empty && ready:
+			return g
+		case g.empty || seated == Seats:
+			continue
+		case ready && (next == nil || g.lastGrant < next.lastGrant):
+			next = g
+		}
+		seated++
+	}
+	return next
+}
+
+func (r *rota) grant(g *PollGate) {
+	p := &permit{began: time.Now()}
+	r.setSlot(p, !g.empty)
+	r.grants++
+	g.waiting, g.polling, g.lastGrant = false, p, r.grants
+	g.granted <- p
+	time.AfterFunc(pollGrace, func() {
+		r.update(func() {
+			if g.polling == p {
+				g.empty = true
+				r.setSlot(p, false)
+			}
+		})
+	})
+}
+
+func (r *rota) setSlot(p *permit, hasSlot bool) {
+	switch {
+	case hasSlot && !p.hasSlot:
+		r.used++
+	case !hasSlot && p.hasSlot:
+		r.used--
+	}
+	p.hasSlot = hasSlot
+}
+
+// Leave gives up the queue's place. Its activities keep their slots until they end.
+func (g *PollGate) Leave() {
+	r := g.rota
+	r.update(func() { r.queues = slices.DeleteFunc(r.queues, func(other *PollGate) bool { return other == g }) })
+}
+
+// ReserveSlot waits until the queue may be polled.
+func (g *PollGate) ReserveSlot(ctx context.Context, _ worker.SlotReservationInfo) (*worker.SlotPermit, error) {
+	g.rota.update(func() { g.waiting = true })
+	select {
+	case p := <-g.granted:
+		return &worker.SlotPermit{UserData: p}, nil
+	case <-ctx.Done():
+	}
+	g.rota.update(func() {
+		if !g.waiting {
+			g.end(<-g.granted)
+		}
+		g.waiting = false
+	})
+	return nil, ctx.Err()
+}
+
+// TryReserveSlot refuses, since only a worker that also runs the queue's workflows would ask.
+func (*PollGate) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit { return nil }
+
+// MarkSlotUsed notes that a poll has brought a task.
+func (g *PollGate) MarkSlotUsed(info worker.SlotMarkUsedInfo) {
+	p := info.Permit().UserData.(*permit)
+	g.rota.update(func() {
+		g.polling, g.empty = nil, time.Since(p.began) >= pollGrace
+		p.began, p.hasTask = time.Now(), true
+		g.rota.setSlot(p, true)
+	})
+}
+
+// ReleaseSlot notes the end of an activity, or of a poll that brought none.
+func (g *PollGate) ReleaseSlot(info worker.SlotReleaseInfo) {
+	g.rota.update(func() { g.end(info.Permit().UserData.(*permit)) })
+}
+
+func (g *PollGate) end(p *permit) {
+	r := g.rota
+	r.setSlot(p, false)
+	if p.hasTask {
+		r.turnTime = max(r.turnTime, batchesPerTurn*time.Since(p.began))
+	} else {
+		g.polling, g.empty = nil, true
+	}
+}
+
+// MaxSlots is how many slots the queue shares with the others.
+func (g *PollGate) MaxSlots() int { return g.rota.slots }
