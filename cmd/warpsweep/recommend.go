@@ -21,11 +21,12 @@ import (
 	"github.com/warpsweep/warpsweep/internal/store"
 )
 
-const recommendHelp = `Recommend gives, for each target, each layer's fastest scheme and configuration
-within an error budget, with the total time and the speed-up over fp32. It says
-where compression does not pay and why, and which one configuration does best
-across all the targets. A sweep of one kernel counts as a model of one layer.
-Each workload, such as a batch size, gets its own choices.
+const recommendHelp = `Recommend compares the schemes on each target: their speed, their error, and why
+each does or does not pay. For a model it gives tokens a second, the memory with
+the KV cache, and whether that fits. Then it chooses each layer's fastest scheme
+and configuration within an error budget, and the one configuration that does
+best across all the targets. A sweep of one kernel counts as a model of one
+layer. Each workload, such as a count of tokens, gets its own answer.
 Given two sweeps, it also sets their totals side by side.
 
 The budget bounds each layer's own quant_error: the relative RMS error of its

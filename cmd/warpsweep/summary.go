@@ -10,15 +10,29 @@ import (
 	"github.com/warpsweep/warpsweep/internal/cluster"
 	"github.com/warpsweep/warpsweep/internal/report"
 	"github.com/warpsweep/warpsweep/internal/report/fronts"
+	"github.com/warpsweep/warpsweep/internal/report/recommend"
 	"github.com/warpsweep/warpsweep/internal/report/survey"
+	"github.com/warpsweep/warpsweep/internal/report/term"
 	"github.com/warpsweep/warpsweep/internal/report/verify"
 	"github.com/warpsweep/warpsweep/internal/store"
 )
 
 // printSummary prints what a run ends with. It suits a stopped sweep too.
 func (a *app) printSummary(ctx context.Context, sw *store.Sweep) error {
-	return a.withChecked(ctx, sw, survey.Flags{}, []verify.Lister{fronts.Named}, func(v *survey.Survey) error {
-		return fronts.Summarise(ctx, v, a.stdout, a.commandsFor(ctx, sw))
+	shown := []verify.Lister{fronts.Named}
+	if sw.Spec.Model != nil {
+		shown = append(shown, recommend.Candidates)
+	}
+	return a.withChecked(ctx, sw, survey.Flags{}, shown, func(v *survey.Survey) error {
+		var modelAnswer *term.Page
+		if sw.Spec.Model != nil {
+			r, err := recommend.For(ctx, v, nil)
+			if err != nil {
+				return err
+			}
+			modelAnswer = r.OptionsPage()
+		}
+		return fronts.Summarise(ctx, v, a.stdout, a.commandsFor(ctx, sw), modelAnswer)
 	})
 }
 

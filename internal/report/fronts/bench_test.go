@@ -74,7 +74,7 @@ func BenchmarkAMillionRows(b *testing.B) {
 		return nil
 	})
 	run("summary", func() error {
-		return Summarise(b.Context(), surveyed(b, sw, survey.Flags{}), io.Discard, report.Commands{})
+		return Summarise(b.Context(), surveyed(b, sw, survey.Flags{}), io.Discard, report.Commands{}, nil)
 	})
 	run("export", func() error {
 		file, err := export.To(filepath.Join(b.TempDir(), "all.parquet"))

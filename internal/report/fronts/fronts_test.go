@@ -24,14 +24,14 @@ func goldenPareto(t *testing.T, name string, sw *store.Sweep, flags survey.Flags
 func summarised(t testing.TB, sw *store.Sweep) string {
 	t.Helper()
 	return printed(t, func(w io.Writer) error {
-		return Summarise(t.Context(), surveyed(t, sw, survey.Flags{}), w, report.Commands{Sweep: "demo"})
+		return Summarise(t.Context(), surveyed(t, sw, survey.Flags{}), w, report.Commands{Sweep: "demo"}, nil)
 	})
 }
 
 func goldenSummary(t *testing.T, name string, r reporttest.Results, commands report.Commands) {
 	t.Helper()
 	reporttest.Golden(t, name, r.Sweep, func(w io.Writer) error {
-		return Summarise(t.Context(), surveyed(t, r.Sweep, survey.Flags{}), w, commands)
+		return Summarise(t.Context(), surveyed(t, r.Sweep, survey.Flags{}), w, commands, nil)
 	})
 }
 

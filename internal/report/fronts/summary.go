@@ -30,7 +30,8 @@ type summary struct {
 
 // Summarise prints the answer on each target, then whatever qualifies it, then as much of
 // the fronts as fits a screen or two, and the next steps. The survey must have the sweep's own flags.
-func Summarise(ctx context.Context, v *survey.Survey, w io.Writer, commands report.Commands) error {
+// A whole model's answer is no one point, so the caller gives it as modelAnswer, which is otherwise nil.
+func Summarise(ctx context.Context, v *survey.Survey, w io.Writer, commands report.Commands, modelAnswer *term.Page) error {
 	s, err := newSummary(ctx, v)
 	if err != nil {
 		return err
@@ -45,7 +46,10 @@ func Summarise(ctx context.Context, v *survey.Survey, w io.Writer, commands repo
 	// The blank lines between five parts.
 	room := summaryLines - s.heading().Lines() - warnings.Lines() - next.Lines() - 4
 	answers := s.answersInProse()
-	if answers.Lines() > room && len(s.answers) > 2 {
+	switch {
+	case modelAnswer != nil:
+		answers = modelAnswer
+	case answers.Lines() > room && len(s.answers) > 2:
 		answers = s.answersInTable()
 	}
 	whole := s.heading()

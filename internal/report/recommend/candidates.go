@@ -24,8 +24,8 @@ func candidatesOf(from source) (positions []int, err error) {
 	var named []*point
 	for _, m := range models {
 		for _, l := range m.layers {
-			for _, points := range l.points {
-				named = append(append(named, choicesByBudget(points)...), leaders(points)...)
+			for t, points := range l.points {
+				named = append(append(named, choicesByBudget(points)...), l.leaders[t]...)
 			}
 			for _, budget := range l.budgets() {
 				m.maxError = &budget
@@ -46,10 +46,8 @@ func candidatesOf(from source) (positions []int, err error) {
 // budgets returns those at which a layer gains points: each scheme's error, and infinity for no bound.
 func (l *layer) budgets() []float64 {
 	budgets := []float64{math.Inf(1)}
-	for _, points := range l.points {
-		for _, p := range leaders(points) {
-			budgets = append(budgets, p.quantError)
-		}
+	for _, p := range slices.Concat(l.leaders...) {
+		budgets = append(budgets, p.quantError)
 	}
 	slices.Sort(budgets)
 	return slices.Compact(budgets)

@@ -12,8 +12,6 @@ import (
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
-const fp32 = "fp32"
-
 // A source is a sweep's rows, by position.
 type source struct {
 	sweep    *store.Sweep
@@ -27,6 +25,7 @@ type source struct {
 
 // A model is a sweep's points by layer and target, with the rules that compare them.
 type model struct {
+	spec        *sweep.Spec
 	targets     []store.Binding // but not a prior
 	timeSources [][]string      // for each target
 	layers      []*layer
@@ -34,13 +33,25 @@ type model struct {
 	maxError    *float64
 	// workload has the values that all the points share, in a model from byWorkload.
 	workload sweep.Config
-	// schemeAxis is quant, or model for an ONNX model's variants.
-	schemeAxis, baseline string
+	// schemeAxis is quant, or model for an ONNX model's variants. exact is its value that loses nothing, or empty if there are no schemes.
+	schemeAxis, exact string
+	options           []scheme
+	baseline          scheme
 }
 
 type layer struct {
 	sweep.Layer
 	points [][]*point // for each target, by position
+	// leaders has, for each target, each scheme's fastest point.
+	leaders [][]*point
+}
+
+func newLayer(of sweep.Layer, points [][]*point) *layer {
+	l := &layer{Layer: of, points: points}
+	for _, own := range points {
+		l.leaders = append(l.leaders, leaders(own))
+	}
+	return l
 }
 
 // A point is what choosing needs of a row.
@@ -49,7 +60,7 @@ type point struct {
 	timeUS   float64 // 0 if it failed or has no time
 	// quantError is infinite if it is unknown, unless the point compresses nothing.
 	quantError float64
-	scheme     string
+	scheme     scheme
 	// row is fetched only for the few points that a recommendation names.
 	row *sweep.Row
 }
@@ -76,13 +87,13 @@ func (a *axis) at(p *point) any { return a.values[a.codes[p.position]] }
 
 func newModel(from source, maxError *float64) (*model, error) {
 	spec := from.sweep.Spec
-	m := &model{maxError: maxError, schemeAxis: "quant", axes: map[string]*axis{}}
+	m := &model{spec: spec, maxError: maxError, schemeAxis: "quant", axes: map[string]*axis{}}
 	m.targets = slices.DeleteFunc(slices.Clone(from.sweep.Targets), func(b store.Binding) bool { return spec.IsPrior(b.Target) })
 	m.timeSources = make([][]string, len(m.targets))
 	if spec.Kernel.Model != nil {
-		m.schemeAxis, m.baseline = "model", spec.Kernel.Model.Path
+		m.schemeAxis, m.exact = "model", spec.Kernel.Model.Path
 	} else if (sweep.Layer{Axes: spec.Axes}).Has(m.schemeAxis) {
-		m.baseline = fp32
+		m.exact = fp32
 	}
 	for _, l := range layersOf(spec) {
 		m.layers = append(m.layers, &layer{Layer: l, points: make([][]*point, len(m.targets))})
@@ -90,11 +101,14 @@ func newModel(from source, maxError *float64) (*model, error) {
 	if err := m.read(from); err != nil {
 		return nil, err
 	}
-	for _, l := range m.layers {
+	for n, l := range m.layers {
 		for _, points := range l.points {
 			slices.SortFunc(points, func(a, b *point) int { return a.position - b.position })
 		}
+		m.layers[n] = newLayer(l.Layer, l.points)
 	}
+	m.options = m.findOptions()
+	m.baseline = m.findBaseline()
 	return m, nil
 }
 
@@ -134,7 +148,7 @@ func (m *model) read(from source) error {
 		if t < 0 || l == nil {
 			return
 		}
-		l.points[t] = append(l.points[t], m.pointOf(position, row))
+		l.points[t] = append(l.points[t], m.pointOf(l, position, row))
 		for name, a := range m.axes {
 			value, _ := row.Config.Lookup(name)
 			a.set(position, value)
@@ -145,8 +159,8 @@ func (m *model) read(from source) error {
 	})
 }
 
-func (m *model) pointOf(position int, row *sweep.Row) *point {
-	p := &point{position: position, scheme: m.scheme(row.Config), quantError: math.Inf(1)}
+func (m *model) pointOf(l *layer, position int, row *sweep.Row) *point {
+	p := &point{position: position, scheme: m.schemeOf(l, row.Config), quantError: math.Inf(1)}
 	if row.Status == sweep.StatusOK && finite(row.TimeUS) != nil {
 		p.timeUS = max(*row.TimeUS, 0)
 	}
@@ -177,23 +191,6 @@ func (l *layer) config(row *sweep.Row, on store.Binding) Config {
 	ignored := l.Collapsed(on.Collapsed)
 	return Config(slices.DeleteFunc(l.Config(row.Config), func(p sweep.Param) bool { return slices.Contains(ignored, p.Name) }))
 }
-
-// scheme gives the form "int8", or "int8/fp16" if the activations are quantised too.
-func (m *model) scheme(config sweep.Config) string {
-	if m.baseline == "" {
-		return ""
-	}
-	weights, _ := config.Lookup(m.schemeAxis)
-	scheme := expr.Format(cmp.Or[any](weights, m.baseline))
-	if activations, _ := config.Lookup("activations"); activations != nil && activations != fp32 {
-		scheme += "/" + expr.Format(activations)
-	}
-	return scheme
-}
-
-func (m *model) isBaseline(p *point) bool { return m.baseline != "" && p.scheme == m.baseline }
-
-func (m *model) compresses(scheme string) bool { return scheme != m.baseline && scheme != "fp64" }
 
 func (m *model) isAllowed(p *point) bool { return m.maxError == nil || p.quantError <= *m.maxError }
 

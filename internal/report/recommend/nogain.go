@@ -1,7 +1,8 @@
 package recommend
 
 import (
-	"math"
+	"cmp"
+	"slices"
 
 	"github.com/warpsweep/warpsweep/analysis"
 	"github.com/warpsweep/warpsweep/internal/report/stalls"
@@ -17,7 +18,7 @@ type NoGain struct {
 	Scheme  string  `json:"scheme"`
 	PointID string  `json:"point_id"`
 	TimeUS  float64 `json:"time_us"`
-	// Against is the baseline if the scheme does not beat that, and otherwise the fastest scheme that loses less.
+	// Against is the fastest scheme that loses less and pays itself.
 	Against        string  `json:"against"`
 	AgainstPointID string  `json:"against_point_id"`
 	SpeedUp        float64 `json:"speed_up"`
@@ -26,25 +27,49 @@ type NoGain struct {
 	Evidence string `json:"evidence"`
 }
 
-// noGain looks at every scheme's fastest point, within the budget or not.
-func (m *model) noGain(layer string, leaders []*point) (all []NoGain) {
-	for _, p := range leaders {
-		if !m.compresses(p.scheme) {
+// rivalOf returns the point that p must beat to pay: the fastest that loses less and pays itself. It is nil if there is none.
+func (m *model) rivalOf(p *point, leaders []*point) (rival *point) {
+	if !m.compresses(p.scheme) {
+		return nil
+	}
+	byError := slices.SortedStableFunc(slices.Values(leaders), func(a, b *point) int { return cmp.Compare(a.quantError, b.quantError) })
+	for _, other := range byError {
+		if other.scheme == p.scheme || other.quantError >= p.quantError {
 			continue
 		}
-		losesLess := func(other *point) bool { return other.quantError < p.quantError && !math.IsInf(p.quantError, 1) }
-		for _, rival := range []*point{fastest(leaders, m.isBaseline), fastest(leaders, losesLess)} {
-			if rival == nil || beats(p.row, rival.row) {
-				continue
-			}
-			u := NoGain{
-				Layer: layer, Scheme: p.scheme, PointID: p.row.PointID, TimeUS: p.timeUS,
-				Against: rival.scheme, AgainstPointID: rival.row.PointID, SpeedUp: rival.timeUS / p.timeUS,
-			}
-			u.Cause, u.Evidence = causeOf(p.row, rival.row)
-			all = append(all, u)
-			break
+		if rival == nil || beats(other.row, rival.row) || !m.compresses(other.scheme) && other.timeUS < rival.timeUS {
+			rival = other
 		}
+	}
+	return rival
+}
+
+// choose returns a layer's fastest point within the budget, or its rival if it does not pay.
+func (m *model) choose(l *layer, target int) *point {
+	best := fastest(l.points[target], m.isAllowed)
+	if best == nil {
+		return nil
+	}
+	if rival := m.rivalOf(best, l.leaders[target]); rival != nil && !beats(best.row, rival.row) {
+		return rival
+	}
+	return best
+}
+
+// noGain looks at every scheme's fastest point, within the budget or not. One that was chosen to save memory pays for that.
+func (m *model) noGain(chosen part, target int) (all []NoGain) {
+	leaders := chosen.layer.leaders[target]
+	for _, p := range leaders {
+		rival := m.rivalOf(p, leaders)
+		if rival == nil || beats(p.row, rival.row) || chosen.point != nil && p.scheme == chosen.point.scheme {
+			continue
+		}
+		u := NoGain{
+			Layer: chosen.layer.Name, Scheme: p.scheme.String(), PointID: p.row.PointID, TimeUS: p.timeUS,
+			Against: rival.scheme.String(), AgainstPointID: rival.row.PointID, SpeedUp: rival.timeUS / p.timeUS,
+		}
+		u.Cause, u.Evidence = causeOf(p.row, rival.row)
+		all = append(all, u)
 	}
 	return all
 }

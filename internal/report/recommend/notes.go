@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/search"
 	"github.com/warpsweep/warpsweep/internal/store"
@@ -27,6 +28,9 @@ func (m *model) notes(notes []string, spec *sweep.Spec, progress store.Progress)
 	if spec.Search.Adaptive() && !weighsError {
 		note("The search did not weigh error; one by nsga2 for [min:time_us, min:quant_error] tunes the accurate schemes too.")
 	}
+	if spec.Model != nil && spec.Model.Unmapped != nil {
+		note("%s", unmappedNote(spec.Model.Unmapped))
+	}
 	if spec.Layers == nil && spec.HasLayers() {
 		note("The sweep gives its layers no counts, so each counts once.")
 	}
@@ -35,10 +39,14 @@ func (m *model) notes(notes []string, spec *sweep.Spec, progress store.Progress)
 			if m.maxError != nil && slices.ContainsFunc(points, func(p *point) bool { return p.timed() && math.IsInf(p.quantError, 1) }) {
 				note("Points of %s that have no quant_error are passed over; --max-error none admits them.", l.Name)
 			}
-			if m.baseline != "" && slices.ContainsFunc(points, (*point).timed) && fastest(points, m.isBaseline) == nil {
+			if m.exact != "" && slices.ContainsFunc(points, (*point).timed) && timeOf(m.layerUnder(m.baseline, l, t)) == nil {
 				note("%s has a layer with no time in %s, so its speed-up is unknown.", m.targets[t].Target, m.baseline)
 			}
 		}
 	}
 	return notes
+}
+
+func unmappedNote(operations []string) string {
+	return "The totals leave out what no layer times: " + strings.Join(operations, "; ") + "."
 }

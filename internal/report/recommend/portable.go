@@ -45,7 +45,7 @@ func (c PortableChoice) caveats() (all []string) {
 	return all
 }
 
-// A Loss is a time on a target, and that time over the time of the target's own choice.
+// A Loss is a time on a target, and that time over the target's own fastest within the budget.
 type Loss struct {
 	Target   string   `json:"target"`
 	Workload Config   `json:"workload,omitempty"`
@@ -75,34 +75,36 @@ func (m *model) targetsWithAChoice() (among []int) {
 	return among
 }
 
-func (m *model) portable(targets []Target, among []int, compromises []compromise) *Portable {
-	p := &Portable{}
+func (m *model) portable(among []int, compromises []compromise) *Portable {
+	p, ownUS := &Portable{}, make([]float64, len(among))
 	for _, t := range among {
-		p.Targets = append(p.Targets, Loss{Target: targets[t].Target, Workload: Config(m.workload), TimeUS: new(0.0)})
+		p.Targets = append(p.Targets, Loss{Target: m.targets[t].Target, Workload: Config(m.workload), TimeUS: new(0.0)})
 	}
 	for n, l := range m.layers {
 		best := compromises[n]
-		choice := PortableChoice{Layer: l.Name, Count: l.Count, Workload: Config(m.workload), Candidates: best.candidates, Targets: []Loss{}}
+		choice := PortableChoice{Layer: l.Name, Count: l.Launches(m.tokens()), Workload: Config(m.workload), Candidates: best.candidates, Targets: []Loss{}}
 		if best.points == nil {
 			choice.Missing = fmt.Sprintf("no configuration has a time within the budget on all %d targets", len(among))
 			for i := range p.Targets {
 				p.Targets[i].TimeUS = nil
 			}
 		} else {
-			choice.Scheme, choice.Config = m.scheme(best.config), Config(best.config)
+			choice.Scheme, choice.Config = m.schemeOf(l, best.config).String(), Config(best.config)
 			for i, t := range among {
 				row := best.points[t].row
+				fastestUS := fastest(l.points[t], m.isAllowed).timeUS
+				ownUS[i] += fastestUS * float64(choice.Count)
 				choice.Targets = append(choice.Targets, Loss{
-					Target: row.Target, PointID: row.PointID, TimeUS: row.TimeUS, Slowdown: ratio(row.TimeUS, targets[t].Layers[n].TimeUS),
+					Target: row.Target, PointID: row.PointID, TimeUS: row.TimeUS, Slowdown: ratio(row.TimeUS, &fastestUS),
 					Caveats: survey.RowCaveats(row),
 				})
-				p.Targets[i].TimeUS = add(p.Targets[i].TimeUS, row.TimeUS, l.Count)
+				p.Targets[i].TimeUS = add(p.Targets[i].TimeUS, row.TimeUS, choice.Count)
 			}
 		}
 		p.Layers = append(p.Layers, choice)
 	}
-	for i, t := range among {
-		p.Targets[i].Slowdown = ratio(p.Targets[i].TimeUS, targets[t].TimeUS)
+	for i := range among {
+		p.Targets[i].Slowdown = ratio(p.Targets[i].TimeUS, &ownUS[i])
 	}
 	return p
 }

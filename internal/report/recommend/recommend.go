@@ -29,10 +29,12 @@ type Recommendation struct {
 	State store.State `json:"state"`
 	// MaxError bounds each layer's own quant_error. It is nil for no bound.
 	MaxError *float64 `json:"max_error"`
-	// Baseline is the scheme that speed-ups are over. It is empty if the sweep has no schemes.
+	// Baseline is the scheme that speed-ups are over: fp32, or else the one that loses least. It is empty if the sweep has no schemes.
 	Baseline string `json:"baseline"`
 	// Targets has all the targets for the first workload, then all for the second, and so on.
 	Targets []Target `json:"targets"`
+	// Unmapped names the model's operations that no total includes.
+	Unmapped []string `json:"unmapped,omitempty"`
 	// Portable is nil unless several targets have a choice.
 	Portable *Portable `json:"portable"`
 	Notes    []string  `json:"notes"`
@@ -40,17 +42,19 @@ type Recommendation struct {
 	spec *sweep.Spec
 }
 
-// A Target has a choice for each layer. Its totals count each layer as often as the model launches it.
+// A Target has its options, and a choice for each layer. Its totals are those of the choices, and count each layer as often as the model launches it.
 type Target struct {
 	Target string `json:"target"`
 	Device string `json:"device"`
 	// Workload has the value of each axis that changes the work, if the sweep varies any.
 	Workload Config `json:"workload,omitempty"`
 	// TimeSource is that of the rows, such as simulated or measured.
-	TimeSource string   `json:"time_source"`
-	TimeUS     *float64 `json:"time_us"`
+	TimeSource string `json:"time_source"`
+	// UsableBytes is the most memory that a program can have, if that is known.
+	UsableBytes int64    `json:"usable_bytes,omitempty"`
+	Options     []Option `json:"options,omitzero"`
+	Whole
 	BaselineUS *float64 `json:"baseline_us"`
-	SpeedUp    *float64 `json:"speed_up"`
 	Launches   int64    `json:"launches"`
 	// LaunchUS is the part of TimeUS that is launch cost.
 	LaunchUS *float64 `json:"launch_us"`
@@ -61,7 +65,7 @@ type Target struct {
 	fingerprint, architecture string
 }
 
-// A Choice is a layer's fastest point within the budget. Its times are for one launch.
+// A Choice is a layer's fastest point within the budget whose scheme pays, unless the model fits only with a smaller one. Its times are for one launch.
 type Choice struct {
 	Layer string `json:"layer"`
 	Count int64  `json:"count"`
@@ -136,8 +140,8 @@ func recommend(from source, maxError *float64) (*Recommendation, error) {
 	for i, m := range models {
 		among[i] = m.targetsWithAChoice()
 		for _, l := range m.layers {
-			for _, points := range l.points {
-				named = append(named, slices.Concat(points[:min(len(points), 1)], leaders(points), []*point{fastest(points, m.isAllowed)})...)
+			for t, points := range l.points {
+				named = append(named, slices.Concat(firsts(points), l.leaders[t], []*point{fastest(points, m.isAllowed)})...)
 			}
 			if len(among[i]) > 1 {
 				best := m.bestCompromise(l, among[i])
@@ -150,8 +154,11 @@ func recommend(from source, maxError *float64) (*Recommendation, error) {
 	}
 
 	r := &Recommendation{
-		ID: from.sweep.ID, Name: spec.Name, State: from.progress.State, MaxError: maxError, Baseline: whole.baseline,
+		ID: from.sweep.ID, Name: spec.Name, State: from.progress.State, MaxError: maxError, Baseline: whole.baseline.String(),
 		Targets: []Target{}, Notes: []string{}, spec: spec,
+	}
+	if r.IsModel() {
+		r.Unmapped = spec.Model.Unmapped
 	}
 	for i, m := range models {
 		var targets []Target
@@ -161,13 +168,16 @@ func recommend(from source, maxError *float64) (*Recommendation, error) {
 		r.Targets, r.Notes = append(r.Targets, targets...), m.notes(r.Notes, spec, from.progress)
 		if compromises[i] != nil {
 			r.Portable = cmp.Or(r.Portable, &Portable{})
-			own := m.portable(targets, among[i], compromises[i])
+			own := m.portable(among[i], compromises[i])
 			r.Portable.Layers, r.Portable.Targets = append(r.Portable.Layers, own.Layers...), append(r.Portable.Targets, own.Targets...)
 			r.Portable.parts = append(r.Portable.parts, own)
 		}
 	}
 	return r, nil
 }
+
+// IsModel says whether the sweep describes a whole model, as one that init wrote from a model's file does.
+func (r *Recommendation) IsModel() bool { return r.spec.Model != nil }
 
 // IsEmpty says whether no layer has a choice on any target.
 func (r *Recommendation) IsEmpty() bool { return !slices.ContainsFunc(r.Targets, Target.hasChoice) }
@@ -180,35 +190,44 @@ func (m *model) target(position int, caveats []string) Target {
 	binding := m.targets[position]
 	t := Target{
 		Target: binding.Target, Device: binding.Device, Workload: Config(m.workload), Caveats: append([]string{}, caveats...), NoGain: []NoGain{},
-		TimeSource: strings.Join(slices.Sorted(slices.Values(m.timeSources[position])), " or "),
-		TimeUS:     new(0.0), BaselineUS: new(0.0), LaunchUS: new(0.0),
+		TimeSource:  strings.Join(slices.Sorted(slices.Values(m.timeSources[position])), " or "),
+		UsableBytes: binding.MemoryBytes, Options: m.optionsOn(position), LaunchUS: new(0.0),
 		fingerprint: binding.Fingerprint, architecture: binding.Architecture,
 	}
-	for _, l := range m.layers {
-		c := m.choose(l, l.points[position], binding)
+	parts, option := m.bestMix(position)
+	t.Whole, t.BaselineUS = m.wholeOf(parts, option, position), m.baselineUS(position, m.layers...)
+	for _, p := range parts {
+		c := m.choice(p, position)
 		t.Layers = append(t.Layers, c)
-		t.NoGain = append(t.NoGain, m.noGain(l.Name, leaders(l.points[position]))...)
-		t.Launches += l.Count
-		t.TimeUS = add(t.TimeUS, c.TimeUS, l.Count)
-		t.BaselineUS = add(t.BaselineUS, c.BaselineUS, l.Count)
-		t.LaunchUS = add(t.LaunchUS, c.launchUS, l.Count)
+		t.NoGain = append(t.NoGain, m.noGain(p, position)...)
+		t.Launches += p.launches
+		t.LaunchUS = add(t.LaunchUS, c.launchUS, p.launches)
 	}
-	t.SpeedUp = ratio(t.BaselineUS, t.TimeUS)
 	return t
 }
 
-func (m *model) choose(l *layer, points []*point, on store.Binding) Choice {
-	c := Choice{Layer: l.Name, Count: l.Count, Caveats: []string{}}
-	if baseline := fastest(points, m.isBaseline); baseline != nil {
-		c.BaselineUS = new(baseline.timeUS)
+// baselineUS is for all the launches of the layers.
+func (m *model) baselineUS(target int, layers ...*layer) *float64 {
+	if m.exact == "" {
+		return nil
 	}
-	best := fastest(points, m.isAllowed)
+	var parts []part
+	for _, l := range layers {
+		parts = append(parts, m.layerUnder(m.baseline, l, target)...)
+	}
+	return timeOf(parts)
+}
+
+func (m *model) choice(chosen part, target int) Choice {
+	l, best, on := chosen.layer, chosen.point, m.targets[target]
+	c := Choice{Layer: l.Name, Count: chosen.launches, Caveats: []string{}}
+	c.BaselineUS = ratio(m.baselineUS(target, l), new(float64(c.Count)))
 	if best == nil {
-		c.Missing = whyNone(points)
+		c.Missing = whyNone(l.points[target])
 		return c
 	}
 	row := best.row
-	c.PointID, c.Scheme, c.Config = row.PointID, best.scheme, l.config(row, on)
+	c.PointID, c.Scheme, c.Config = row.PointID, best.scheme.String(), l.config(row, on)
 	c.TimeUS, c.TimeLoUS, c.TimeHiUS, c.launchUS = row.TimeUS, finite(row.TimeLoUS), finite(row.TimeHiUS), finite(row.LaunchUS)
 	c.QuantError, c.SpeedUp = finite(row.QuantError), ratio(c.BaselineUS, c.TimeUS)
 	c.Checked, c.Caveats = row.Checked, survey.RowCaveats(row)

@@ -112,13 +112,13 @@ func TestWhatIsMissingIsUnknownAndExplained(t *testing.T) {
 	table.Spec.Search.Strategy = sweep.StrategyBayes
 	table.state = store.StateStopped
 	r := table.within(new(0.01))
-	if got := r.Targets[0]; got.TimeUS != nil || got.SpeedUp != nil || got.Layers[0].Scheme != "int8" || got.Layers[0].SpeedUp != nil || r.Portable != nil {
+	if got := r.Targets[0]; got.TimeUS != nil || got.SpeedUp != nil || got.Layers[0].Scheme != "int8" || r.Baseline != "int8" || r.Portable != nil {
 		t.Errorf("got %+v", r)
 	}
 	for i, want := range []string{"the least error is 8%", "it has no rows", "invalid: too large"} {
 		wantNote(t, []string{r.Targets[i+1].Layers[0].Missing}, want)
 	}
-	for _, want := range []string{"The sweep is stopped", "The bayes search may have left out", "did not weigh error", "no quant_error", "no time in fp32"} {
+	for _, want := range []string{"The sweep is stopped", "The bayes search may have left out", "did not weigh error", "no quant_error", "lossy has a layer with no time in int8"} {
 		wantNote(t, r.Notes, want)
 	}
 	if _, err := json.Marshal(r); err != nil || r.IsEmpty() || !table.within(new(0.0)).IsEmpty() {

@@ -54,24 +54,30 @@ func (pair *Pair) Print(w io.Writer) error {
 
 func (p *page) recommendation(r *Recommendation) {
 	p.Linef("%s (%s): the fastest points with %s", r.Name, r.ID, r.Budget())
+	if slices.ContainsFunc(r.Targets, func(t Target) bool { return len(t.Options) > 1 }) || r.IsModel() {
+		p.Gap()
+		p.options(r, true)
+	}
 	var caveats []string
 	for _, target := range r.Targets {
 		p.Gap()
 		p.Linef("== %s%s%s", term.TargetName(target.Target, target.Device), forWorkload(target.Workload), term.TimesAre(target.TimeSource))
 		p.Gap()
 		p.choices(r.spec, r.Baseline, target)
-		p.noGain(target.NoGain)
+		if len(target.Layers) > 1 && !r.IsModel() { // or else the options have said it
+			p.noGain(target.NoGain)
+		}
 		p.Caveats(slices.DeleteFunc(slices.Clone(target.Caveats), func(caveat string) bool { return slices.Contains(caveats, caveat) }))
 		caveats = append(caveats, target.Caveats...)
 	}
-	if r.Portable != nil {
+	if r.Portable != nil && !r.IsModel() {
 		for _, part := range r.Portable.parts {
 			p.portable(r.spec, part)
 		}
 	}
 	p.Gap()
 	if r.Baseline != "" {
-		p.Prose("", fmt.Sprintf("error: the relative RMS error of the layer's own output, not of the model's. "+
+		p.Prose("", fmt.Sprintf("error: the relative RMS error of a layer's own output, not of the model's. "+
 			"speed-up: over the fastest point in %s.", r.Baseline))
 	}
 	p.notes(r.Notes)
@@ -97,11 +103,7 @@ func (p *page) choices(spec *sweep.Spec, baseline string, target Target) {
 	for _, c := range target.Layers {
 		cells := []string{c.Layer, term.Thousands(int(c.Count)), cmp.Or(term.ShortID(c.PointID), term.Unknown), timeCell(c.TimeUS)}
 		if baseline != "" {
-			lost := term.Unknown
-			if c.QuantError != nil {
-				lost = term.Percent(*c.QuantError)
-			}
-			cells = append(cells, timesCell(c.SpeedUp), lost, c.Scheme)
+			cells = append(cells, timesCell(c.SpeedUp), errorCell(c.QuantError), c.Scheme)
 		}
 		t.Row(append(cells, tuned(spec, c.Config))...)
 	}

@@ -39,7 +39,7 @@ func (m *model) byWorkload(spec *sweep.Spec) ([]*model, error) {
 			if at := slices.IndexFunc(parts[n], func(s layerPart) bool { return contains(workload, s.workload) }); at >= 0 {
 				points = parts[n][at].points
 			}
-			own.layers = append(own.layers, &layer{l.Layer, points})
+			own.layers = append(own.layers, newLayer(l.Layer, points))
 		}
 		models[i] = &own
 	}
