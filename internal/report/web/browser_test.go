@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
@@ -21,6 +22,9 @@ import (
 )
 
 const patience = 3 * time.Minute
+
+// The sizes of screens, in CSS pixels. The phone's is what its browser's bars leave.
+var laptop, phone = [2]int64{1280, 800}, [2]int64{390, 664}
 
 // The tests share one browser, and each has a tab.
 var browser struct {
@@ -76,7 +80,9 @@ func visit(t *testing.T, url string) tab {
 			if err != nil || message.Text == last {
 				return
 			}
-			t.Errorf("on the console: %v", message)
+			if !strings.Contains(message.Text, "ERR_EMPTY_RESPONSE") { // from a connection that a test has cut
+				t.Errorf("on the console: %v", message)
+			}
 		}
 	})
 	listeners.Go(func() {
@@ -197,15 +203,88 @@ func (b tab) focused() string {
 	return evaluate[string](b, `document.activeElement.dataset.key ?? ""`)
 }
 
+// waitFor returns once an expression is true.
+func (b tab) waitFor(format string, args ...any) {
+	b.Helper()
+	for !evaluate[bool](b, "Boolean("+format+")", args...) {
+		time.Sleep(20 * time.Millisecond) // the tab's deadline ends this
+	}
+}
+
+func (b tab) resize(size [2]int64) {
+	b.Helper()
+	b.do(chromedp.EmulateViewport(size[0], size[1]))
+	b.waitFor("innerWidth === %d", size[0])
+	evaluate[bool](b, `document.dispatchEvent(new Event("redraw"))`)
+}
+
+func keyed(key string) string { return fmt.Sprintf("[data-key=%q]", key) }
+
+// tap clicks an element where it is. The test fails if the reader could not.
+func (b tab) tap(selector string) {
+	b.Helper()
+	if !b.sees(selector) {
+		b.Fatalf("%s is not on the screen", selector)
+	}
+	at := evaluate[[2]float64](b, `{ const box = document.querySelector(%q).getBoundingClientRect(); [box.x + box.width / 2, box.y + box.height / 2] }`, selector)
+	b.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// sees says whether the middle of an element is on the screen, and under no other.
+func (b tab) sees(selector string) bool {
+	b.Helper()
+	return evaluate[bool](b, `[...document.querySelectorAll(%q)].some((node) => {
+		const box = node.getBoundingClientRect();
+		return node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+	})`, selector)
+}
+
+func (b tab) top(selector string) float64 {
+	b.Helper()
+	return evaluate[float64](b, `document.querySelector(%q).getBoundingClientRect().top`, selector)
+}
+
+// follow goes to a link's fragment, as pasting it into the address bar does.
+func (b tab) follow(fragment string) {
+	b.Helper()
+	evaluate[bool](b, `window.arrived = false, addEventListener("hashchange", () => window.arrived = true, {once: true}), location.hash = %q, true`, fragment)
+	b.waitFor("window.arrived")
+}
+
+func (b tab) reload() {
+	b.Helper()
+	evaluate[bool](b, `document.getElementById("shown").remove(), !location.reload()`)
+	b.comesToShow("#shown", " of ")
+}
+
+// download clicks a button, and returns the file that the browser saves.
+func (b tab) download(selector string) []byte {
+	b.Helper()
+	dir := b.TempDir()
+	_, err := chromedp.Call(b.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
+		Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir,
+	})
+	must(b, err)
+	b.click(selector)
+	for ; b.ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		files, err := os.ReadDir(dir)
+		must(b, err)
+		if len(files) == 1 && slices.Contains([]string{".svg", ".png", ".csv"}, filepath.Ext(files[0].Name())) {
+			data, err := os.ReadFile(filepath.Join(dir, files[0].Name()))
+			must(b, err)
+			return data
+		}
+	}
+	b.Fatalf("%s saved nothing", selector)
+	return nil
+}
+
 // isSound checks what must hold of any page, wide and narrow.
 func (b tab) isSound() {
 	b.Helper()
 	for _, width := range []int64{380, 1400} {
-		b.do(chromedp.EmulateViewport(width, 900))
-		for evaluate[int64](b, "innerWidth") != width {
-			time.Sleep(20 * time.Millisecond) // the tab's deadline ends this
-		}
-		if over := evaluate[int](b, `document.dispatchEvent(new Event("redraw")), document.documentElement.scrollWidth - innerWidth`); over > 0 {
+		b.resize([2]int64{width, 900})
+		if over := evaluate[int](b, `document.documentElement.scrollWidth - innerWidth`); over > 0 {
 			b.Errorf("at %d pixels, the page is %d too wide", width, over)
 		}
 	}

@@ -175,8 +175,9 @@ func TestAWhereThatKeepsNothingGivesAnEmptyPage(t *testing.T) {
 	b.isSound()
 }
 
+const hostile = `</script></title><img src=x onerror=alert(1)><!--"'&amp;` + "\u2028${1}"
+
 func TestAnImportedSweepsNamesAndLogsStayText(t *testing.T) {
-	const hostile = `</script></title><img src=x onerror=alert(1)><!--"'&amp;` + "\u2028${1}"
 	spec := &sweep.Spec{
 		Name: hostile, Targets: []string{hostile}, Objectives: []sweep.Objective{{Column: "time_us"}, {Column: "__proto__"}},
 		Axes: []sweep.Axis{{Name: "quant", Values: []any{hostile, "constructor"}}, {Name: hostile, Values: []any{hostile, strings.Repeat("w", 500)}}, {Name: "__proto__", Values: []any{int64(1), int64(2)}}},

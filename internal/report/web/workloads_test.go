@@ -1,6 +1,8 @@
 package web_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -34,8 +36,21 @@ func TestAPointThatAFilterPutsFirstSaysThatItIsUnchecked(t *testing.T) {
 	}
 	b.focus("filter unroll=16")
 	b.press(kb.Enter)
+	b.shows(".headline", "unchecked")
+	b.shows(".answer .notice", "may be wrong")
 	b.shows("#tradeoff", "best, unchecked", "pareto --where")
 	b.shows("#unroll", "not checked yet")
 	b.click("#tradeoff .best")
 	b.shows("dialog[open]", "not checked yet")
+}
+
+func TestAPointThatFailsItsCheckGivesWayToTheNext(t *testing.T) {
+	p := pageOf(t, storetest.Finished(t, storetest.New(t), storetest.Spec()))
+	best := p.Groups[1].Best
+	must(t, json.Unmarshal(fmt.Appendf(nil, `{"%d": {"status": "wrong_result", "reason": "it differs"}}`, best), &p.Verdicts))
+	b := open(t, p)
+	b.has(fmt.Sprintf(`#answer [data-key$=%q]`, p.IDs[best]), 0)
+	b.shows(".headline", "quant=int8")
+	b.follow("point=" + p.IDs[best])
+	b.shows("dialog[open]", "wrong result", "it differs")
 }

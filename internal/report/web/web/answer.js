@@ -309,17 +309,26 @@ export function leadingRows() {
 function glanceLine(target) {
   const lead = leadOn(target);
   if (!lead) return el("li", {}, who(target), el("span", { class: "note none" }, noAnswer(target)));
-  const what = dotted(
-    target.prior && "the search’s prior",
-    lead.label.map(([name, value]) => (isNaN(Number(value)) ? value : `${name}=${value}`)).join(" "),
-  );
+  const label = lead.label.map(([name, value]) => (isNaN(Number(value)) ? value : `${name}=${value}`));
+  const what = [...new Set([...label, wordOf("quant", lead.best)])].join(" ");
   return el(
     "li",
     {},
     who(target),
     el("b", {}, pointLink("glance", lead.best, timeText(lead.best))),
-    el("span", { class: "gist" }, what, " ", errorTag(lead.best), " ", uncheckedTag(lead.best)),
-    settings(lead.best, tunables()),
+    el(
+      "span",
+      { class: "gist" },
+      dotted(target.prior && "the search’s prior", what),
+      " ",
+      errorTag(lead.best),
+      " ",
+      uncheckedTag(lead.best),
+    ),
+    settings(
+      lead.best,
+      tunables().filter(({ name }) => name !== "quant"),
+    ),
   );
 }
 

@@ -117,7 +117,7 @@ function frontTable(target) {
   const used = tunables().filter(({ name }) => !target.collapsed.includes(name));
   const time = page.columns.filter(({ name }) => name === "time_us");
   const columns = [...new Set([...used, ...objectives, ...time])];
-  const { items, button } = firstFew(`front ${target.target}`, tieSets, 12, "line");
+  const { items, button } = firstFew(`front ${target.target}`, tieSets, 50, "line");
   const lines = items.map((ties, i) =>
     frontLine(ties, columns, i === 0 || groupOf(items[i - 1][0]) !== groupOf(ties[0])),
   );
