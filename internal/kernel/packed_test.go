@@ -12,7 +12,7 @@ import (
 func TestEveryRowOfAMatrixLargerThanMemoryCanBeRead(t *testing.T) {
 	testenv.Capped(t, func() {
 		const rows, cols = 300, 1 << 20
-		data, _ := kernel.Packed(quant.FP32, rows, cols, func(row int, into []float32) { into[0] = float32(row) })
+		data, _ := kernel.Packed(rows, 4*cols, 0, func(row int, data []byte, _ []float32) { quant.FP32.PackRow([]float32{float32(row)}, data, nil) })
 		page := make([]byte, 4096)
 		for row := range int64(rows) {
 			if data.Fill(4*row*cols, page); ir.F32.Float(ir.F32.Load(page, 0)) != float64(row) {

@@ -45,7 +45,7 @@ func TestWholeGridEqualsTheReference(t *testing.T) {
 			t.Parallel()
 			random, sizes := rand.New(rand.NewPCG(1, 2)), builtintest.Cases[k.Name].Sizes
 			ownAxes := min(len(k.Axes)-5, 6)
-			for draw, config := range builtintest.Draw(k, drawsForAnAxis*ownAxes*(1+len(builtintest.Schemes(k))/3)) {
+			for draw, config := range builtintest.Draw(k, drawsForAnAxis*ownAxes*(1+min(len(builtintest.Schemes(k))/3, 4))) {
 				profile, size := profiles[random.IntN(len(profiles))], sizes[random.IntN(len(sizes))]
 				env := builtin.Env{Lanes: profile.Lanes, Shuffles: random.IntN(4) > 0, FlushesSubnormals: draw%2 == 1, Checked: true}
 				env.Cooperation = k.Cooperates || random.IntN(6) > 0

@@ -27,16 +27,50 @@ func (r *packedReader) load(at chunkAddress) *chunk {
 		c.elements.words = b.LoadVector(at.codes, word, r.words)
 		return c
 	}
-	// The codes are aligned only as well as the header is long, so each word comes in pieces.
-	piece, _ := transferType(r.headerBytes)
-	for w := range r.words {
-		word := b.Load(at.codes.Plus(4*w), piece)
-		for done := r.headerBytes; done < 4; done += r.headerBytes {
-			word = insertBytes(b, word, b.Load(at.codes.Plus(4*w+done), piece), done)
-		}
-		c.elements.words = append(c.elements.words, word)
-	}
+	c.elements.words = loadWords(b, at.codes, r.words, r.headerBytes)
 	return c
+}
+
+// loadWords reads words from an address that is a multiple of only so many bytes. Below four, each word comes in pieces.
+func loadWords(b *ir.Builder, from ir.Address, count, multipleOf int) (words []ir.Value) {
+	access := gcd(gcd(multipleOf, 4*count), ir.MaxAccessBytes)
+	piece, width := transferType(access)
+	for len(words) < count {
+		at := from.Plus(4 * len(words))
+		loaded := b.LoadVector(at, piece, width)
+		for done := access; done < 4; done += access {
+			loaded[0] = insertBytes(b, loaded[0], b.Load(at.Plus(done), piece), done)
+		}
+		words = append(words, loaded...)
+	}
+	return words
+}
+
+// decode loads a chunk, and hands over its values with every scale.
+func (r *packedReader) decode(at, row chunkAddress, use func(i int, value ir.Value)) {
+	if r.grouped != nil {
+		values := r.loadGrouped(at).decoded()
+		var scale ir.Value
+		if r.hasRowScale() {
+			scale = r.b.Load(row.scale, ir.F32)
+		}
+		for i, value := range values {
+			if r.hasRowScale() {
+				value = r.b.Mul(value, scale)
+			}
+			use(i, value)
+		}
+		return
+	}
+	c := r.load(at)
+	scale, isScaled := c.scale(row)
+	for i := range r.chunkValues() {
+		value := c.value(i)
+		if isScaled {
+			value = r.b.Mul(value, scale)
+		}
+		use(i, value)
+	}
 }
 
 // value returns value i, without any scale.
@@ -46,7 +80,7 @@ func (c *chunk) value(i int) ir.Value {
 		return c.elements.float(i)
 	}
 	index, high := i/2, 1-i%2
-	if c.split {
+	if c.span > 0 {
 		index, high = i%c.runValues(), i/c.runValues()
 	}
 	word, shift := c.elements.words[index/4], 8*(index%4)+4*high

@@ -29,7 +29,6 @@ func (c *chunk) pair(i int) ir.Value {
 
 // integerPair places two bytes in the low bits of 1024, where fp16 counts in ones, and so converts both at once.
 func (c *chunk) integerPair(i int) ir.Value {
-	const fp16Of1024 = 0x6400
 	b := c.b
 	bytes, bias := c.biasedBytes(i)
 	first := uint32(i % 4)

@@ -16,7 +16,7 @@ import (
 
 const maxInputRows = 1 << 15
 
-var plainGemmAxes = withCommonAxes(2, simpleSchemes(),
+var plainGemmAxes = withCommonAxes(2, quant.Names(),
 	intAxis("tile_x", "results that a thread holds along n", 4, 1, 16),
 	intAxis("tile_y", "results that a thread holds along m", 4, 1, 16))
 
@@ -87,14 +87,15 @@ func (g *gemm) build(b *ir.Builder, p Params, env Env) (*Instance, error) {
 func (g *gemm) buildPlain(b *ir.Builder, p Params, env Env, shape plainShape, note string) (*Instance, error) {
 	block, scheme, inputs, depth := shape.block, p.scheme("quant"), inputScheme(p), shape.depth
 	switch {
-	case formats[scheme].split && depth < scheme.BlockValues():
-		return nil, fmt.Errorf("%s interleaves %d columns, so tile_k cannot be %d", scheme, scheme.BlockValues(), depth)
+	case formats[scheme].span > 0 && depth < plainDepth:
+		return nil, fmt.Errorf("%s interleaves columns, so tile_k must be at least %d, and is %d", scheme, plainDepth, depth)
 	case depth > rowAlignment:
 		return nil, fmt.Errorf("without tensor_cores, tile_k is at most %d", rowAlignment)
 	}
-	out, columns := b.Output("c"), g.weights.padded
+	out, columns := b.Output("c"), g.weights.paddedFor(scheme)
 	w := newPanel(b, newPackedReader(b, "weights", scheme, columns, 1), g.weights.rows, block, 0, shape.heldX, depth)
 	a := newPanel(b, newPackedReader(b, "a", inputs, columns, 4), g.inputs.rows, block, 1, shape.heldY, depth)
+	a.span = w.reader.span
 	var constant []byte
 	w.reader.codebook, constant = placeCodebook(b, env, scheme, block)
 
@@ -130,9 +131,9 @@ func (g *gemm) buildPlain(b *ir.Builder, p Params, env Env, shape plainShape, no
 	instance := g.instance(g.weights, scheme, inputs)
 	instance.Launch = kernel.Launch{
 		Program: b.Finish(), Block: block, Grid: [3]int{intmath.CeilDiv(w.rows, w.size), intmath.CeilDiv(a.rows, a.size), 1}, Constant: constant,
-		Args: slices.Concat([]kernel.Arg{g.output()}, g.weights.args(scheme), g.inputs.args(inputs)),
+		Args: slices.Concat([]kernel.Arg{g.output()}, g.weights.args(scheme), g.inputs.paddedTo(columns).args(inputs)),
 	}
-	instance.Note = joinNotes(note, unrollNote(shape.unroll, depth))
+	instance.Note = joinNotes(note, g.weights.paddingNote(scheme), unrollNote(shape.unroll, depth))
 	return instance, nil
 }
 

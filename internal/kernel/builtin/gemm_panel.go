@@ -15,6 +15,8 @@ type panel struct {
 	// Of the matrix's rows, the block has size, and a thread holds held in runs of vector.
 	rows, size, held, vector int
 	depth, pitch             int
+	// span is that of the weights, on the panel of inputs. Where it is more than half the depth, a tile is two stretches of columns that far apart.
+	span int
 	// tile is the start of shared memory, and own the thread's first run in it.
 	tile, own ir.Address
 }
@@ -66,19 +68,29 @@ func (p *panel) stage(tile ir.Value) {
 			if u == 0 || !inLine {
 				row, from, to = p.locate(tile, b.Add(first, ir.Int(u*threads)), chunks)
 			} else {
-				row, from, to = r.offsetBy(row, rowsApart, 0), r.offsetBy(from, rowsApart, 0), to.Plus(4*rowsApart)
+				row, from, to = r.rowBelow(row, rowsApart), r.offsetBy(from, rowsApart, 0), to.Plus(4*rowsApart)
 			}
-			c := r.load(from)
-			scale, isScaled := c.scale(row)
-			for i := range r.chunkValues() {
-				value := c.value(i)
-				if isScaled {
-					value = b.Mul(value, scale)
-				}
-				b.Store(to.Plus(r.columnOf(i)*p.pitch), value)
-			}
+			r.decode(from, row, func(i int, value ir.Value) { b.Store(to.Plus(p.inTile().columnOf(i)*p.pitch), value) })
 		}
 	})
+}
+
+// inTile is the reader as it orders a tile's columns.
+func (p *panel) inTile() *packedReader {
+	r := *p.reader
+	r.span = min(r.span, p.depth/2)
+	return &r
+}
+
+// chunkInRow returns which of its row's chunks a tile's is.
+func (p *panel) chunkInRow(tile, chunk ir.Value, chunks int) ir.Value {
+	b := p.b
+	if p.span <= p.depth/2 {
+		return b.Mad(tile, ir.Int(chunks), chunk)
+	}
+	span, inSpan := b.DivMod(tile, p.span/(p.depth/2))
+	stretch, inStretch := b.DivMod(chunk, chunks/2)
+	return b.Mad(b.Mad(span, ir.Int(2), stretch), ir.Int(p.span/p.reader.chunkValues()), b.Mad(inSpan, ir.Int(chunks/2), inStretch))
 }
 
 // locate finds one of a tile's chunks, which are numbered along its rows.
@@ -90,7 +102,7 @@ func (p *panel) locate(tile, item ir.Value, chunks int) (row, from chunkAddress,
 		index = b.Min(index, ir.Int(p.rows-1))
 	}
 	row = r.row(index)
-	from, _ = r.at(row, b.Mad(tile, ir.Int(chunks), chunk))
-	_, run := r.at(row, chunk)
+	from, _ = r.at(row, p.chunkInRow(tile, chunk, chunks))
+	run := p.inTile().runOf(chunk)
 	return row, from, b.Index(b.Index(p.tile, local, 4), run, r.runValues()*p.pitch)
 }

@@ -31,6 +31,9 @@ func (g *gemm) buildTensor(b *ir.Builder, p Params, env Env, plainAxes []string)
 	columns, layout := t.columns(g.weights.padded), slabLayout{scheme, unit}
 	block, out := [3]int{t.warps() * unit.lanes, 1, 1}, b.Output("c")
 	weights := newPackedReader(b, "weights", scheme, columns, layout.chunkWords())
+	if weights.grouped != nil {
+		weights.span = 0 // a slab has their columns in order
+	}
 	inputs := newPackedReader(b, "a", inputScheme(p), columns, vectorWords)
 
 	grid, tileM, split := g.placeBlock(b, t)

@@ -29,7 +29,7 @@ func TestEverySchemeOnEveryMatrixUnitEqualsTheReference(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			profile, random := simtest.Profile(t, name), rand.New(rand.NewPCG(5, 6))
-			for _, scheme := range slices.Repeat(builtintest.Schemes(lookup(t, "gemm"))[1:], 4) {
+			for _, scheme := range slices.Repeat(builtintest.Schemes(lookup(t, "gemm"))[1:], 3) {
 				size := size{"m": pick[int64](random, 1, 7, 32, 45), "n": pick[int64](random, 1, 21, 64, 100), "k": pick[int64](random, 33, 256, 450)}
 				tileM, tileN := pick(random, 16, 32, 64), pick(random, 16, 32, 64)
 				config := fmt.Sprintf("tensor_cores=1 quant=%s tile_m=%d tile_n=%d tile_k=%s warp_m=%d warp_n=%d stages=%d split_k=%d",

@@ -29,6 +29,8 @@ type warpTile struct {
 	// These are the lane's addresses in the first stage. inputs has one for each place that a run can start at in the swizzle's width.
 	codes, scales ir.Address
 	inputs        []ir.Address
+	// places has one for each of the lane's chunks in a step, if the scheme has groups.
+	places []chunkPlace
 	// sums is by group of weights, then by fragment of inputs.
 	sums [][][]ir.Value
 }
@@ -57,6 +59,10 @@ func newWarpTile(b *ir.Builder, t tiling, layout slabLayout, weights *packedRead
 	inputRow, own := b.Add(w.firstInput, row), b.Mul(part, ir.Int(weights.runValues()*inputBytes))
 	for start := 0; start < w.swizzle.width(); start += stepBytes {
 		w.inputs = append(w.inputs, b.Index(w.stageInputs, w.swizzle.offset(b, inputRow, b.Add(own, ir.Int(start))), 1))
+	}
+
+	for own := 0; weights.grouped != nil && own < layout.laneChunks(); own++ {
+		w.places = append(w.places, newChunkPlace(b, layout.scheme.Grouping(), b.Add(part, ir.Int(own*unit.rowLanes))))
 	}
 
 	w.sums = make([][][]ir.Value, t.warpN/groupRows)
@@ -132,21 +138,30 @@ func (w *warpTile) unpackWeights(codes, scales ir.Address, step int) (pairs []ir
 		words = append(words, w.b.LoadVector(codes.Plus(layout.wordOffset(step, len(words))), ir.U32, layout.laneVector())...)
 	}
 	for own := range layout.laneChunks() {
-		chunks := make([]*chunk, layout.unit.laneRows())
-		for row := range chunks {
+		rows := make([]func(i int) ir.Value, layout.unit.laneRows())
+		for row := range rows {
 			held := make([]ir.Value, layout.chunkWords())
 			for i := range held {
 				held[i] = words[layout.wordIndex(own, i, row)]
 			}
-			chunks[row] = w.weights.chunkOf(held, scales.Plus(layout.scaleOffset(row*w.mma.N)))
+			rows[row] = w.pairsOf(held, scales.Plus(layout.scaleOffset(row*w.mma.N)), own)
 		}
 		for i := 0; i < chunkColumns; i += 2 {
-			for _, c := range chunks {
-				pairs = append(pairs, c.pair(i))
+			for _, pair := range rows {
+				pairs = append(pairs, pair(i))
 			}
 		}
 	}
 	return pairs
+}
+
+// pairsOf returns what gives values i and i+1 of one of the lane's chunks.
+func (w *warpTile) pairsOf(words []ir.Value, header ir.Address, own int) func(i int) ir.Value {
+	if w.weights.grouped == nil {
+		return w.weights.chunkOf(words, header).pair
+	}
+	pairs := groupPairs(w.b, w.layout.scheme, words[0], header, w.places[own])
+	return func(i int) ir.Value { return pairs[i/2] }
 }
 
 // store writes the sums to an output of m rows by n, given where the block's tile starts. Blocks that share a tile add theirs.

@@ -10,6 +10,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/catalog"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
+	"github.com/warpsweep/warpsweep/internal/kernel/quant"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	maxBatch = 1 << 19
 )
 
-var plainGemvAxes = withCommonAxes(2, simpleSchemes(),
+var plainGemvAxes = withCommonAxes(2, quant.Names(),
 	intAxis("rows_per_thread", "rows whose running results a thread holds", 1, 1, 32),
 	powerOfTwoAxis("vector", "32-bit words in a packed load", 1, 1, 4),
 	intAxis("batch", fmt.Sprintf("vectors; over %d need tensor_cores", maxPlainBatch), 1, 1, maxBatch),
@@ -79,11 +80,11 @@ func (g *gemv) buildPlain(b *ir.Builder, p Params, env Env, inputs *matrix, note
 	block := p.Block()
 	scheme, activations := p.scheme("quant"), inputScheme(p)
 	rows, batch := g.weights.rows, p.Int("batch")
-	y := b.Output("y")
+	y, columns := b.Output("y"), g.weights.paddedFor(scheme)
 	thread := gemvThread{
 		b: b, rows: min(p.Int("rows_per_thread"), rows), batch: batch,
-		w: newPackedReader(b, "weights", scheme, g.weights.padded, p.Int("vector")),
-		x: newPackedReader(b, "x", activations, g.weights.padded, 1),
+		w: newPackedReader(b, "weights", scheme, columns, p.Int("vector")),
+		x: newPackedReader(b, "x", activations, columns, 1),
 	}
 	var constant []byte
 	thread.w.codebook, constant = placeCodebook(b, env, scheme, block)
@@ -108,7 +109,7 @@ func (g *gemv) buildPlain(b *ir.Builder, p Params, env Env, inputs *matrix, note
 		out, scales := b.Index(y, firstRow, 4), thread.w.row(firstRow)
 		for i, total := range totals {
 			r, n := i/batch, i%batch
-			total = thread.w.scaled(total, thread.w.offsetBy(scales, r, 0))
+			total = thread.w.scaled(total, thread.w.rowBelow(scales, r))
 			b.Store(out.Plus(4*(n*rows+r)), thread.x.scaled(total, thread.x.row(ir.Int(n))))
 		}
 	}
@@ -121,12 +122,20 @@ func (g *gemv) buildPlain(b *ir.Builder, p Params, env Env, inputs *matrix, note
 	return &Instance{
 		Launch: kernel.Launch{
 			Program: b.Finish(), Block: block, Grid: [3]int{intmath.CeilDiv(rows, t.count*thread.rows), 1, 1}, Constant: constant,
-			Args: slices.Concat([]kernel.Arg{kernel.Zeros(4 * batch * rows)}, g.weights.args(scheme), inputs.args(activations)),
+			Args: slices.Concat([]kernel.Arg{kernel.Zeros(4 * batch * rows)}, g.weights.args(scheme), inputs.paddedTo(columns).args(activations)),
 		},
-		Note:       joinNotes(note, unrollNote(p.Int("unroll"), chunks.trips), rowsNote(p.Int("rows_per_thread"), rows)),
+		Note: joinNotes(note, g.weights.paddingNote(scheme), vectorNote(p.Int("vector"), thread.w),
+			unrollNote(p.Int("unroll"), chunks.trips), rowsNote(p.Int("rows_per_thread"), rows)),
 		OutputType: ir.F32,
 		Reference:  func(ctx context.Context) []float64 { return g.weights.product(ctx, scheme, inputs, batch, activations) },
 	}
+}
+
+func vectorNote(vector int, r *packedReader) string {
+	if vector == r.words {
+		return ""
+	}
+	return fmt.Sprintf("vector %d is beyond a group of %s, so the code is that of %d", vector, r.scheme, r.words)
 }
 
 func rowsNote(rowsPerThread, rows int) string {

@@ -30,6 +30,10 @@ func (t *gemvThread) addChunks(row chunkAddress, k ir.Value, count, step int) {
 }
 
 func (t *gemvThread) addChunk(at chunkAddress, inputs ir.Address) {
+	if t.w.grouped != nil {
+		t.addGroupedChunk(at, inputs)
+		return
+	}
 	b := t.b
 	chunks := make([]*chunk, t.rows)
 	for r := range chunks {
@@ -63,16 +67,35 @@ func (t *gemvThread) addChunk(at chunkAddress, inputs ir.Address) {
 	}
 }
 
-// multiply adds the products of each chunk and each input vector to partials. It
-// loads the inputs a piece at a time, and unpacks each weight once for the whole batch.
+// multiply adds the products of each chunk and each input vector to partials. It unpacks each weight once for the whole batch.
 func (t *gemvThread) multiply(chunks []*chunk, inputs ir.Address, partials []ir.Value, inIntegers bool) {
+	t.eachInput(inputs, 0, t.w.chunkValues(), inIntegers, func(i int, xs []ir.Value) {
+		for r, c := range chunks {
+			if inIntegers {
+				t.accumulate(partials, r, t.b.Dot4, c.signedBytes(i), xs)
+			} else {
+				t.accumulate(partials, r, t.b.Mad, c.value(i), xs)
+			}
+		}
+	})
+}
+
+// accumulate adds the product of a row's weight and each vector's input.
+func (t *gemvThread) accumulate(partials []ir.Value, row int, add func(x, y, sum ir.Value) ir.Value, weight ir.Value, xs []ir.Value) {
+	for n, x := range xs {
+		partials[row*t.batch+n] = add(weight, x, partials[row*t.batch+n])
+	}
+}
+
+// eachInput visits what each vector has for count of a chunk's values: an fp32 value, or else four bytes. It loads a piece at a time.
+func (t *gemvThread) eachInput(inputs ir.Address, first, count int, inIntegers bool, visit func(i int, xs []ir.Value)) {
 	b, size := t.b, t.x.element.Bytes()
 	piece, stride := min(t.w.runValues(), ir.MaxAccessBytes/size), 1
 	if inIntegers {
 		stride = 4
 	}
 	pieces, xs := make([]*elements, t.batch), make([]ir.Value, t.batch)
-	for i := 0; i < t.w.chunkValues(); i += stride {
+	for i := first; i < first+count; i += stride {
 		for n := range pieces {
 			if i%piece == 0 {
 				pieces[n] = loadElements(b, inputs.Plus(size*(n*t.x.cols+t.w.columnOf(i))), t.x.element, piece)
@@ -83,15 +106,6 @@ func (t *gemvThread) multiply(chunks []*chunk, inputs ir.Address, partials []ir.
 				xs[n] = pieces[n].float(i % piece)
 			}
 		}
-		for r, c := range chunks {
-			unpack, add := c.value, b.Mad
-			if inIntegers {
-				unpack, add = c.signedBytes, b.Dot4
-			}
-			weight := unpack(i)
-			for n, x := range xs {
-				partials[r*t.batch+n] = add(weight, x, partials[r*t.batch+n])
-			}
-		}
+		visit(i, xs)
 	}
 }

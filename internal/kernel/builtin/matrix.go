@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/warpsweep/warpsweep/internal/base/intmath"
 	"github.com/warpsweep/warpsweep/internal/base/memo"
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	// rowAlignment is the longest block of any scheme. Rows are padded to it with zeros.
+	// rowAlignment is what rows are padded to with zeros, or further for a scheme with longer blocks.
 	rowAlignment = 64
 	// maxSeededValues bounds the part of a seeded matrix that errors are measured on. Its rows are all alike.
 	maxSeededValues = 1 << 22
@@ -33,6 +34,19 @@ type matrix struct {
 
 func newMatrix(rows, cols int, seed uint64, values []float32) *matrix {
 	return &matrix{rows: rows, cols: cols, padded: intmath.RoundUp(cols, rowAlignment), seed: seed, values: values}
+}
+
+// paddedFor is the length of a row in whole blocks of a scheme.
+func (m *matrix) paddedFor(scheme quant.Scheme) int {
+	return intmath.RoundUp(m.padded, scheme.BlockValues())
+}
+
+// paddingNote flags rows that no file of the scheme could hold.
+func (m *matrix) paddingNote(scheme quant.Scheme) string {
+	if m.paddedFor(scheme) == m.padded {
+		return ""
+	}
+	return fmt.Sprintf("%s packs blocks of %d values, so rows of %d are padded to %d", scheme, scheme.BlockValues(), m.cols, m.paddedFor(scheme))
 }
 
 // paddedTo returns the same values with more zeros after each row.
@@ -59,9 +73,10 @@ type rowBuffer struct {
 }
 
 func (m *matrix) newRowBuffer(scheme quant.Scheme) *rowBuffer {
+	padded := m.paddedFor(scheme)
 	return &rowBuffer{
-		exact: make([]float32, m.padded), decoded: make([]float32, m.padded),
-		scales: make([]float32, scheme.RowScales(m.padded)), data: make([]byte, scheme.RowBytes(m.padded)),
+		exact: make([]float32, padded), decoded: make([]float32, padded),
+		scales: make([]float32, scheme.RowScales(padded)), data: make([]byte, scheme.RowBytes(padded)),
 	}
 }
 
@@ -76,9 +91,17 @@ func (m *matrix) exactRow(row int, into []float32) {
 	}
 }
 
-func (m *matrix) readInto(buffer *rowBuffer, scheme quant.Scheme, row int) {
+func (m *matrix) packInto(buffer *rowBuffer, scheme quant.Scheme, row int) {
 	m.exactRow(row, buffer.exact)
 	scheme.PackRow(buffer.exact, buffer.data, buffer.scales)
+}
+
+func (m *matrix) readInto(buffer *rowBuffer, scheme quant.Scheme, row int) {
+	m.packInto(buffer, scheme, row)
+	if m.asHalves && scheme.Grouping() != nil {
+		groupFactors(scheme, buffer)
+		return
+	}
 	scheme.DecodeRow(buffer.data, buffer.scales, buffer.decoded)
 	if m.asHalves {
 		for i, x := range buffer.decoded {
@@ -96,7 +119,19 @@ func (m *matrix) read(scheme quant.Scheme, row int) *rowBuffer {
 // args returns the packed rows and their scales, as a packedReader expects them.
 func (m *matrix) args(scheme quant.Scheme) []kernel.Arg {
 	args := m.packed.Value(scheme, func() [2]kernel.Arg {
-		data, scales := kernel.Packed(scheme, m.rows, m.padded, m.exactRow)
+		padded := m.paddedFor(scheme)
+		rowBytes := storedRowBytes(scheme, padded)
+		data, scales := kernel.Packed(m.rows, rowBytes, scheme.RowScales(padded), func(row int, data []byte, scales []float32) {
+			buffer := &rowBuffer{exact: make([]float32, padded), data: data, scales: scales}
+			f := formats[scheme].grouped
+			if f == nil || !f.apart {
+				m.packInto(buffer, scheme, row)
+				return
+			}
+			buffer.data = make([]byte, scheme.RowBytes(padded))
+			m.packInto(buffer, scheme, row)
+			f.moveApart(data, buffer.data, scheme.RowBytes(scheme.BlockValues()))
+		})
 		return [2]kernel.Arg{{Buffer: data}, {Buffer: scales}}
 	})
 	return args[:]
@@ -111,8 +146,8 @@ func (m *matrix) productLosses(scheme quant.Scheme, inputs *matrix, inputScheme 
 	input, row := inputs.read(inputScheme, 0), m.newRowBuffer(scheme)
 	for r := range rows {
 		m.readInto(row, scheme, r)
-		lost.weights.AddRow(row.decoded, row.exact)
-		lost.output.Add(dot(row.decoded, input.decoded), dot(row.exact, input.exact))
+		lost.weights.AddRow(row.decoded, row.exact[:m.cols])
+		lost.output.Add(dot(input.decoded, row.decoded), dot(input.exact, row.exact))
 	}
 	return lost
 }
@@ -144,7 +179,7 @@ func (m *matrix) product(ctx context.Context, scheme quant.Scheme, inputs *matri
 	for r := 0; r < m.rows && ctx.Err() == nil; r++ {
 		m.readInto(row, scheme, r)
 		for i, input := range decodedInputs {
-			result[i*m.rows+r] = dot(row.decoded, input)
+			result[i*m.rows+r] = dot(input, row.decoded)
 		}
 	}
 	return result
@@ -160,7 +195,7 @@ func (m *matrix) productElements(indices []int64, scheme quant.Scheme, inputs *m
 	}
 	row, input, elements := decoder(m, scheme), decoder(inputs, inputScheme), make([]float64, len(indices))
 	for i, index := range indices {
-		elements[i] = dot(row(int(index)%m.rows), input(int(index)/m.rows))
+		elements[i] = dot(input(int(index)/m.rows), row(int(index)%m.rows))
 	}
 	return elements
 }

@@ -16,8 +16,10 @@ type format struct {
 	element ir.Type
 	// headerBytes come before each block's codes, and misalign them.
 	headerBytes int
-	// split says that a byte's nibbles are half a block apart.
-	split bool
+	// span is how many columns apart a byte's nibbles are, unless they are neighbours.
+	span int
+	// grouped is set for a scheme that has a [quant.Grouping]. Only gemv and gemm read those.
+	grouped *groupedFormat
 }
 
 var formats = map[quant.Scheme]format{
@@ -27,9 +29,18 @@ var formats = map[quant.Scheme]format{
 	quant.FP8E4M3: {valueBits: 8, element: ir.E4M3},
 	quant.Int8:    {valueBits: 8, element: ir.S8},
 	quant.Q8_0:    {valueBits: 8, element: ir.S8, headerBytes: 2},
-	quant.Q4_0:    {valueBits: 4, headerBytes: 2, split: true},
+	quant.Q4_0:    {valueBits: 4, headerBytes: 2, span: 16},
 	quant.NF4:     {valueBits: 4},
-	quant.MXFP4:   {valueBits: 4, headerBytes: 1, split: true},
+	quant.MXFP4:   {valueBits: 4, headerBytes: 1, span: 16},
+	quant.Q4_1:    {valueBits: 4, span: 16, grouped: &groupedFormat{headerBytes: 4, unpacker: block32{}}},
+	quant.Q5_0:    {valueBits: 4, span: 16, grouped: &groupedFormat{headerBytes: 6, unpacker: block32{}}},
+	quant.Q5_1:    {valueBits: 4, span: 16, grouped: &groupedFormat{headerBytes: 8, unpacker: block32{}}},
+	quant.Q4_K:    {valueBits: 4, span: 32, grouped: &groupedFormat{headerBytes: 16, unpacker: kBlock{}}},
+	quant.Q5_K:    {valueBits: 4, span: 32, grouped: &groupedFormat{headerBytes: 16, nibblesAt: 32, unpacker: kBlock{}}},
+	quant.Q6_K:    {valueBits: 4, span: 64, grouped: &groupedFormat{headerAt: 192, headerBytes: 18, unpacker: q6Block{}}},
+	quant.AWQ:     {valueBits: 4, span: 16, grouped: &groupedFormat{headerBytes: 4, apart: true, unpacker: int4Block{}}},
+	quant.GPTQ:    {valueBits: 4, span: 16, grouped: &groupedFormat{headerBytes: 4, apart: true, unpacker: int4Block{}}},
+	quant.NVFP4:   {valueBits: 4, span: 8, grouped: &groupedFormat{headerBytes: 4, unpacker: nvfp4Block{}}},
 }
 
 // simpleSchemes names those whose blocks have no more than a scale.
@@ -50,6 +61,9 @@ type packedReader struct {
 
 // newPackedReader declares the two arguments that matrix.args gives.
 func newPackedReader(b *ir.Builder, name string, scheme quant.Scheme, paddedCols, words int) *packedReader {
+	if span := formats[scheme].span; span > 0 {
+		words = min(words, span/4) // a chunk lies within one span
+	}
 	return &packedReader{
 		format: formats[scheme], b: b, scheme: scheme, cols: paddedCols, words: words,
 		data: b.Input(name), scales: b.Input(name + "_scales"),
@@ -89,16 +103,17 @@ func (r *packedReader) chunksPerBlock() int { return max(r.scheme.BlockValues()/
 
 func (r *packedReader) hasBlockScale() bool { return r.scheme.BlockValues() > 1 }
 
-func (r *packedReader) hasRowScale() bool {
-	return !r.hasBlockScale() && r.scheme.RowScales(r.cols) > 0
-}
+func (r *packedReader) hasRowScale() bool { return hasRowScale(r.scheme) }
+
+// hasRowScale goes by there being one fp32 scale for two blocks.
+func hasRowScale(scheme quant.Scheme) bool { return scheme.RowScales(2*scheme.BlockValues()) == 1 }
 
 // blockBytes is the distance between blocks or, with none, between chunks.
 func (r *packedReader) blockBytes() int { return r.headerBytes + 4*r.words*r.chunksPerBlock() }
 
 // runValues is how many of a chunk's values are neighbours in the row.
 func (r *packedReader) runValues() int {
-	if r.split {
+	if r.span > 0 {
 		return r.chunkValues() / 2
 	}
 	return r.chunkValues()
@@ -106,43 +121,70 @@ func (r *packedReader) runValues() int {
 
 // columnOf is how far a chunk's value i is from its first.
 func (r *packedReader) columnOf(i int) int {
-	return i/r.runValues()*(r.scheme.BlockValues()/2) + i%r.runValues()
+	return i/r.runValues()*r.span + i%r.runValues()
+}
+
+// runOf is the column of a chunk's first value over runValues.
+func (r *packedReader) runOf(chunk ir.Value) ir.Value {
+	if r.span == 0 {
+		return chunk
+	}
+	span, inSpan := r.b.DivMod(chunk, r.span/r.runValues())
+	return r.b.Mad(span, ir.Int(2*r.span/r.runValues()), inSpan)
 }
 
 // A chunkAddress is where a chunk and its scale are.
-type chunkAddress struct{ codes, scale ir.Address }
+type chunkAddress struct {
+	codes, scale ir.Address
+
+	// An [unpacker] sets those of the rest that it needs.
+	highBits, groupScale ir.Address
+	highShift            ir.Value
+	counts               countFields
+}
 
 // row returns the start of a row, for at and rowScale.
 func (r *packedReader) row(index ir.Value) chunkAddress {
 	return chunkAddress{
-		codes: r.b.Index(r.data, index, r.scheme.RowBytes(r.cols)),
+		codes: r.b.Index(r.data, index, storedRowBytes(r.scheme, r.cols)),
 		scale: r.b.Index(r.scales, index, 4*r.scheme.RowScales(r.cols)),
 	}
 }
 
 // at returns a chunk of a row, and the column of its first value over runValues.
 func (r *packedReader) at(row chunkAddress, chunk ir.Value) (at chunkAddress, run ir.Value) {
+	if r.grouped != nil {
+		return r.groupedAt(row, chunk), r.runOf(chunk)
+	}
 	b := r.b
 	block, within := b.DivMod(chunk, r.chunksPerBlock())
 	if r.headerBytes == 0 {
-		return chunkAddress{b.Index(row.codes, chunk, 4*r.words), b.Index(row.scale, block, 4)}, chunk
+		return chunkAddress{codes: b.Index(row.codes, chunk, 4*r.words), scale: b.Index(row.scale, block, 4)}, chunk
 	}
 	header := b.Index(row.codes, block, r.blockBytes())
 	run = chunk
-	if r.split {
+	if r.span > 0 {
 		run = b.Mad(block, ir.Int(2*r.chunksPerBlock()), within)
 	}
-	return chunkAddress{b.Index(header, within, 4*r.words).Plus(r.headerBytes), header}, run
+	return chunkAddress{codes: b.Index(header, within, 4*r.words).Plus(r.headerBytes), scale: header}, run
 }
 
 // offsetBy costs no instruction: it goes down by rows, and along by chunks that make whole blocks.
 func (r *packedReader) offsetBy(p chunkAddress, rows, chunks int) chunkAddress {
 	blocks := chunks / r.chunksPerBlock()
+	if r.grouped != nil {
+		return r.groupedOffset(p, rows, blocks)
+	}
 	bytes := rows*r.scheme.RowBytes(r.cols) + blocks*r.blockBytes()
 	if r.headerBytes > 0 {
-		return chunkAddress{p.codes.Plus(bytes), p.scale.Plus(bytes)}
+		return chunkAddress{codes: p.codes.Plus(bytes), scale: p.scale.Plus(bytes)}
 	}
-	return chunkAddress{p.codes.Plus(bytes), p.scale.Plus(4 * (rows*r.scheme.RowScales(r.cols) + blocks))}
+	return chunkAddress{codes: p.codes.Plus(bytes), scale: p.scale.Plus(4 * (rows*r.scheme.RowScales(r.cols) + blocks))}
+}
+
+// rowBelow is offsetBy for the start of a row.
+func (r *packedReader) rowBelow(row chunkAddress, rows int) chunkAddress {
+	return chunkAddress{codes: row.codes.Plus(rows * storedRowBytes(r.scheme, r.cols)), scale: row.scale.Plus(4 * rows * r.scheme.RowScales(r.cols))}
 }
 
 // eachChunk visits count chunks of a row, step apart from first. The column of

@@ -23,7 +23,12 @@ const (
 	vectorWords  = ir.MaxAccessBytes / 4
 )
 
-func slabColumns(scheme quant.Scheme) int { return max(scheme.BlockValues(), stepColumns) }
+func slabColumns(scheme quant.Scheme) int {
+	if g := scheme.Grouping(); g != nil {
+		return min(max(g.GroupValues, stepColumns), 2*stepColumns)
+	}
+	return max(scheme.BlockValues(), stepColumns)
+}
 
 // A slabLayout places a scheme's bytes for a matrix unit.
 type slabLayout struct {
@@ -55,10 +60,17 @@ func (l slabLayout) steps() int { return slabColumns(l.scheme) / stepColumns }
 
 // scaleBytes is the size of what a row has beside its codes: a block's header, or else its fp32 scale, or nothing.
 func (l slabLayout) scaleBytes() int {
-	if header := formats[l.scheme].headerBytes; header > 0 || l.scheme.BlockValues() == 1 {
+	if header := l.headerBytes(); header > 0 || l.scheme.BlockValues() == 1 {
 		return header
 	}
 	return 4
+}
+
+func (l slabLayout) headerBytes() int {
+	if g := l.scheme.Grouping(); g != nil {
+		return 4 + 4*highWords(g)
+	}
+	return formats[l.scheme].headerBytes
 }
 
 func (l slabLayout) scaleOffset(row int) int { return l.wordOffset(l.steps(), 0) + row*l.scaleBytes() }
@@ -70,9 +82,12 @@ func (l slabLayout) groupBytes(columns int) int {
 	return columns / slabColumns(l.scheme) * l.slabBytes()
 }
 
-// place copies a packed row into its group's slabs.
+// place copies a packed row into its group's slabs. Those may end within its last block, where that is padding.
 func (l slabLayout) place(group []byte, row int, packed *rowBuffer) {
-	header, side := formats[l.scheme].headerBytes, l.unit.half.N
+	header, side, data := l.headerBytes(), l.unit.half.N, packed.data
+	if l.scheme.Grouping() != nil {
+		data = l.regroup(data)
+	}
 	var offsets []int // of each word of a block's codes
 	for chunk := range l.steps() * stepChunks {
 		step, part, own := chunk/stepChunks, chunk%l.unit.rowLanes, chunk%stepChunks/l.unit.rowLanes
@@ -81,7 +96,7 @@ func (l slabLayout) place(group []byte, row int, packed *rowBuffer) {
 		}
 	}
 	slabBytes, scaleAt, hasOwnScales := l.slabBytes(), l.scaleOffset(row), l.scaleBytes() > header
-	for i, from := 0, packed.data; len(from) > 0; i, from = i+1, from[header+4*len(offsets):] {
+	for i, from := 0, data; i*slabBytes < len(group); i, from = i+1, from[header+4*len(offsets):] {
 		slab := group[i*slabBytes:]
 		for word, offset := range offsets {
 			copy(slab[offset:][:4], from[header+4*word:])
@@ -107,7 +122,7 @@ func (m *matrix) slabArgs(l slabLayout) []kernel.Arg {
 		})
 	})
 	rowScales := kernel.Zeros(0)
-	if l.scaleBytes() == 0 {
+	if hasRowScale(l.scheme) {
 		rowScales = m.args(l.scheme)[1]
 	}
 	return []kernel.Arg{{Buffer: slabs}, rowScales}
@@ -116,8 +131,7 @@ func (m *matrix) slabArgs(l slabLayout) []kernel.Arg {
 func (m *matrix) packGroup(l slabLayout, index int) slabGroup {
 	group, packed := make(slabGroup, l.groupBytes(m.padded)), m.newRowBuffer(l.scheme)
 	for row := range min(groupRows, m.rows-index*groupRows) {
-		m.exactRow(index*groupRows+row, packed.exact)
-		l.scheme.PackRow(packed.exact, packed.data, packed.scales)
+		m.packInto(packed, l.scheme, index*groupRows+row)
 		l.place(group, row, packed)
 	}
 	return group

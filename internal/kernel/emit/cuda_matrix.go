@@ -41,6 +41,10 @@ func (c *cudaDialect) extension(in *ir.Instr) (statement string, handled bool) {
 		result, _ := c.register(in.Dst[0])
 		return fmt.Sprintf(`asm("%v.rn.f16x2 %%0, %%1, %%2;" : "=r"(%s) : "r"(%s), "r"(%s));`,
 			in.Op, result, c.read(in.Src[0], ir.U32), c.read(in.Src[1], ir.U32)), true
+	case in.Type == ir.F16x2 && in.Op == ir.Mad:
+		result, _ := c.register(in.Dst[0])
+		return fmt.Sprintf(`asm("fma.rn.f16x2 %%0, %%1, %%2, %%3;" : "=r"(%s) : "r"(%s), "r"(%s), "r"(%s));`,
+			result, c.read(in.Src[0], ir.U32), c.read(in.Src[1], ir.U32), c.read(in.Src[2], ir.U32)), true
 	}
 	return "", false
 }

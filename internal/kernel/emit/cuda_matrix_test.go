@@ -28,6 +28,7 @@ func TestTheTensorCoreProductIsRightInPTXAndInMachineCode(t *testing.T) {
 		{"sm_80", "quant=nf4"},
 		{"sm_90", "quant=bf16"},
 		{"sm_90", "quant=mxfp4 split_k=3"},
+		{"sm_80", "quant=q5_k"},
 		{"sm_80", "quant=fp8_e4m3"},
 		{"sm_120", "quant=int8"},
 	} {

@@ -77,6 +77,14 @@ func (b *Builder) Shl(x Value, by int) Value { return b.shift(Shl, x, by) }
 // Shr shifts right, keeping the sign if x has a signed type.
 func (b *Builder) Shr(x Value, by int) Value { return b.shift(Shr, x, by) }
 
+// ShrBy is Shr by an amount, under 32, that may differ between lanes.
+func (b *Builder) ShrBy(x, by Value) Value {
+	if by.Kind == Immediate {
+		return b.Shr(x, int(by.Bits))
+	}
+	return b.apply(Shr, x, by)
+}
+
 func (b *Builder) shift(op Op, x Value, by int) Value {
 	if by == 0 {
 		return x

@@ -42,7 +42,11 @@ func newMatrix(c contents, file *dataFile, scheme quant.Scheme) *matrix {
 	if file == nil {
 		m.sampledRows = min(rows, max(maxSeededValues/cols, 1))
 	}
-	m.data, m.scales = kernel.Packed(scheme, rows, cols, read)
+	m.data, m.scales = kernel.Packed(rows, scheme.RowBytes(cols), scheme.RowScales(cols), func(row int, data []byte, scales []float32) {
+		values := make([]float32, cols)
+		read(row, values)
+		scheme.PackRow(values, data, scales)
+	})
 	m.loss = sync.OnceValue(func() quant.Loss { return measureLoss(scheme, m.sampledRows, cols, read) })
 	return m
 }
