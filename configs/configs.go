@@ -8,7 +8,7 @@ import "embed"
 // that describes it, and its kernel, if it has its own, as NAME.cu or the like. An example
 // with further files has a folder NAME, which holds them all.
 //
-//go:embed *.yaml *.cu *.py *.wgsl command hopper onnx stencil
+//go:embed *.yaml *.cu *.py *.wgsl *.frag command hopper onnx stencil
 var Examples embed.FS
 
 // SchemaName is the name of the file that holds [Schema].

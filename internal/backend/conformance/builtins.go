@@ -31,7 +31,7 @@ var oddSizes = map[string]struct {
 	"conv_layer":  {size{"width": 7, "height": 3, "channels": 6, "out_channels": 9, "groups": 3, "stride": 2}, []point{{"block_x": 30, "tile_x": 2}}},
 	"elementwise": {size{"n": 333}, []point{{"block_x": 30, "op": "silu"}}},
 	"row_norm":    {size{"rows": 3, "cols": 301}, []point{{"block_x": 30, "block_y": 2}}},
-	"conv2d":      {size{"width": 37, "height": 11, "filter": 3}, []point{{"block_x": 16, "block_y": 2, "tile_x": 3, "shared": 1}}},
+	"conv2d":      {size{"width": 37, "height": 11, "filter": 3}, []point{{"block_x": 16, "block_y": 2, "tile_x": 3, "shared": 1}, {"block_x": 16, "tile_y": 2}}},
 	"fma_chain":   {size{"n": 33, "fmas": 20, "rounds": 3}, []point{{"block_x": 30, "chains": 3}, {"block_x": 32, "quant": "fp64"}}},
 	"gemm": {size{"m": 9, "n": 21, "k": 100}, []point{
 		{"block_x": 4, "block_y": 5, "tile_x": 2, "tile_y": 2, "tile_k": 32, "quant": "q8_0"},
@@ -68,23 +68,37 @@ func (d device) builtinChecks() (checks []Check) {
 			Kernel: sweep.Kernel{Builtin: k.Name, Size: odd.size}, Measure: sweep.Measure{WarmCache: true, MinSamples: 2, MaxSamples: 2},
 		})
 		checks = append(checks, Check{Name: k.Name + " equals its reference", Run: on(open, func(ctx context.Context, b backend.Backend) error {
-			var errs []error
-			for _, p := range odd.points {
-				errs = append(errs, checkBuiltin(ctx, b, k.Name, configOf(p)))
-			}
-			return errors.Join(errs...)
+			return d.checkPoints(ctx, b, k.Name, odd.points)
 		})})
 	}
 	return checks
 }
 
-func checkBuiltin(ctx context.Context, b backend.Backend, kernel string, config sweep.Config) error {
+// checkPoints is skipped only if all of them are.
+func (d device) checkPoints(ctx context.Context, b backend.Backend, kernel string, points []point) error {
+	var errs, skips []error
+	for _, p := range points {
+		if err := d.checkBuiltin(ctx, b, kernel, configOf(p)); errors.Is(err, ErrSkipped) {
+			skips = append(skips, err)
+		} else {
+			errs = append(errs, err)
+		}
+	}
+	if len(errs) == 0 {
+		return skips[0]
+	}
+	return errors.Join(errs...)
+}
+
+func (d device) checkBuiltin(ctx context.Context, b backend.Backend, kernel string, config sweep.Config) error {
 	o, err := evaluate(ctx, b, config)
 	switch {
 	case err != nil:
 		return err
 	case o.Status == sweep.StatusInvalid && strings.Contains(o.Reason, "has no fp64"):
 		return nil
+	case o.Status == sweep.StatusUnsupported && d.api.Language.Fragments:
+		return fmt.Errorf("%w: %s", ErrSkipped, o.Reason)
 	case o.Status == sweep.StatusOK && o.BandwidthGBs == nil:
 		return fmt.Errorf("%v has no bandwidth_gbs", config)
 	case o.Status == sweep.StatusOK && kernel == "gemv" && o.QuantError == nil:

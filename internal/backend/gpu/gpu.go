@@ -30,6 +30,8 @@ type API struct {
 	ReportsL2 bool
 	// TensorCores says that its Language can reach a device's.
 	TensorCores bool
+	// Runtime names the simulator's description of it, if there is one. What that imposes on a built-in kernel holds here too.
+	Runtime string
 	// Load finds and loads the library. Its error gives the remedy.
 	Load func() (Driver, error)
 	// Remote takes the place of Load if the devices are in other programs.

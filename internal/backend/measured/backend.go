@@ -16,6 +16,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/backend/workload"
 	"github.com/warpsweep/warpsweep/internal/base/memo"
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
+	"github.com/warpsweep/warpsweep/internal/device"
 	"github.com/warpsweep/warpsweep/internal/kernel/compiler"
 	"github.com/warpsweep/warpsweep/internal/kernel/emit"
 	"github.com/warpsweep/warpsweep/internal/kernel/fail"
@@ -33,6 +34,8 @@ type Backend struct {
 	measure     sweep.Measure
 	estimator   estimator
 	description targetinfo.Description
+	runtime     *device.Runtime // nil for most APIs
+	imposed     workload.Imposed
 
 	references    workload.References[*outputs]
 	referenceRuns memo.Cache[string, *outputs]     // by digest
@@ -73,6 +76,7 @@ func Preview(api gpu.API, device *gpu.Info, w workload.Workload, spec sweep.Spec
 		b.description.Device, b.description.Architecture = device.Name, device.Architecture
 		b.description.MemoryBytes = device.MemoryBytes
 	}
+	b.imposeGeometry(api)
 	collapse := func(name, why string) {
 		if Sets(spec, name) {
 			b.description.Collapsed = append(b.description.Collapsed, name)
@@ -107,7 +111,7 @@ func (b *Backend) PointID(config sweep.Config) string {
 	if b.workload.Language() == nil {
 		// The simulator gives such a row its ILP.
 		point = sim.Version + " " + emit.Version + " "
-		config, _ = b.workload.Complete(config, nil)
+		config, _ = b.imposed.Complete(b.workload, config)
 	}
 	return backend.Digest(b.description.Fingerprint, point+b.workload.Digest(config), samplingPlanOf(b.measure), b.measure.Tolerance)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/backend/gpu"
 	"github.com/warpsweep/warpsweep/internal/backend/gpu/cuda"
 	"github.com/warpsweep/warpsweep/internal/backend/gpu/opencl"
+	"github.com/warpsweep/warpsweep/internal/backend/gpu/webgl"
 	"github.com/warpsweep/warpsweep/internal/backend/gpu/webgpu"
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 	"github.com/warpsweep/warpsweep/internal/host/child"
@@ -19,7 +20,9 @@ import (
 const driverTimeout = 5 * time.Minute
 
 // APIs returns every way to reach a device.
-func APIs() []gpu.API { return []gpu.API{cuda.API, opencl.API, webgpu.API, webgpu.BrowserAPI} }
+func APIs() []gpu.API {
+	return []gpu.API{cuda.API, opencl.API, webgpu.API, webgpu.BrowserAPI, webgl.API}
+}
 
 // Lookup reads a target such as "cuda" or "opencl:Radeon".
 func Lookup(target string) (api gpu.API, deviceName string, ok bool) {

@@ -72,6 +72,9 @@ func (p *DevicePool) newJob(in *workload.Instance) (*job, error) {
 		return j, nil
 	}
 	emitted, request, err := p.api.Language.Write(in.Launch, in.RegisterCap)
+	if failure := fail.As(err); failure != nil {
+		return nil, failure
+	}
 	if err != nil {
 		return nil, fail.Invalidf("%v", err)
 	}

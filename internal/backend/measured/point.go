@@ -53,7 +53,7 @@ func (b *Backend) prepare(ctx context.Context, config sweep.Config) (*point, err
 
 // completeBuiltin also rejects what only the simulator can run.
 func (b *Backend) completeBuiltin(config sweep.Config) (sweep.Config, error) {
-	config, err := b.workload.Complete(config, nil)
+	config, err := b.imposed.Complete(b.workload, config)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (b *Backend) completeBuiltin(config sweep.Config) (sweep.Config, error) {
 }
 
 func (b *Backend) newPoint(ctx context.Context, config sweep.Config, checked bool) (*point, error) {
-	in, err := b.workload.Instance(config, b.pool.device(checked))
+	in, err := b.instance(config, checked)
 	if err != nil {
 		return nil, err
 	}

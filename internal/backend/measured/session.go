@@ -193,6 +193,7 @@ func (s *session) check(ctx context.Context) error {
 	for i, j := range s.jobs {
 		answer, err := s.callKernel(ctx, s.runner, "loading and running the kernel", request{Step: stepCheck, Task: i})
 		j.resources, j.blocksPerSM = answer.Resources, answer.BlocksPerSM
+		fail.PassLog(ctx, err) // a page compiles as it loads
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ func (t *Tree) Locals(body Span) (locals []*Decl) {
 			conditionals++
 		case before == ":" && conditionals > 0:
 			conditionals--
-		case before == "]" && t.Text(i) == "(":
+		case before == "]" && t.Text(i) == "(" && !t.endsSubscript(i-1):
 			locals = append(locals, t.parameters(t.Inside(i))...)
 		case startsStatement && t.IsName(i) && !statementWords[t.Text(i)]:
 			if d := t.declaration(i, body.To, inBlock); d.Kind != Unknown && !t.isExpression(d) {
@@ -20,6 +20,15 @@ func (t *Tree) Locals(body Span) (locals []*Decl) {
 		}
 	}
 	return locals
+}
+
+// endsSubscript tells `table[i](` and GLSL's `float[](` from a lambda, given the closing bracket.
+func (t *Tree) endsSubscript(closer int) bool {
+	opener := closer - 1
+	if t.Text(opener) != "[" {
+		opener--
+	}
+	return t.Text(opener) == "[" && t.IsName(opener-1) && !statementWords[t.Text(opener-1)]
 }
 
 // isExpression is for what only starts as a declaration does, such as `i * TILE < n` in a condition or between braces.

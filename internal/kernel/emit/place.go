@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
@@ -9,6 +10,7 @@ import (
 // A place is an address: a register, in its array's units, and then so many bytes.
 type place struct {
 	*array
+	language *language
 	register string // empty for none
 	offset   int64
 	// signed says that the register may be negative until the offset is added.
@@ -16,7 +18,7 @@ type place struct {
 }
 
 func (g *arrayDialect) placeOf(in *ir.Instr) place {
-	p, base := place{array: g.arrayOf(in), offset: in.Offset}, in.Src[0]
+	p, base := place{array: g.arrayOf(in), language: g.language, offset: in.Offset}, in.Src[0]
 	switch {
 	case base.Kind == ir.Immediate:
 		p.offset += int64(int32(base.Bits))
@@ -43,7 +45,8 @@ func (p place) over(bytes int64) string {
 	case p.offset%bytes == 0 && shift >= 0:
 		return sum(shifted(p.register, shift), p.offset/bytes)
 	case p.offset%bytes == 0 && p.signed:
-		return sum("u32"+shifted("i32("+p.register+")", shift), p.offset/bytes)
+		quotient := fmt.Sprintf(p.language.values[ir.S32]+" >> %du", p.register, -shift)
+		return sum(fmt.Sprintf(p.language.wrap, quotient), p.offset/bytes)
 	}
 	return shifted(p.over(1), -log2(bytes))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel/language"
 	"github.com/warpsweep/warpsweep/internal/kernel/language/cudac"
 	"github.com/warpsweep/warpsweep/internal/kernel/language/foreign"
+	"github.com/warpsweep/warpsweep/internal/kernel/language/glsl"
 	"github.com/warpsweep/warpsweep/internal/kernel/language/openclc"
 	"github.com/warpsweep/warpsweep/internal/kernel/language/triton"
 	"github.com/warpsweep/warpsweep/internal/kernel/language/wgsl"
@@ -24,6 +25,7 @@ var All = append([]*language.Language{
 	cudac.Cubin,
 	openclc.Language,
 	wgsl.Language,
+	glsl.Language,
 	triton.Language,
 }, foreign.Languages...)
 

@@ -21,7 +21,8 @@ func TestEachLanguageIsFoundByItsExtensionsAndRunsOnAKnownTarget(t *testing.T) {
 				t.Errorf("%s is read as %s, and not %s", extension, got.Name, l.Name)
 			}
 		}
-		for _, kind := range l.Targets {
+		for _, target := range l.Targets {
+			kind, _, _ := strings.Cut(target, ":")
 			if !slices.ContainsFunc(targetinfo.Kinds(), func(k targetinfo.Kind) bool { return k.Name == kind }) {
 				t.Errorf("%s runs on %q, which is no kind of target", l.Name, kind)
 			}

@@ -90,9 +90,6 @@ func (s *session) simulate(ctx context.Context) error {
 
 // simulatedTarget puts a profile under the API's runtime, if there is one, so that both sides build the same kernels.
 func (s *session) simulatedTarget(profile string) string {
-	name := device.Name{Profile: profile}
-	if slices.Contains(device.RuntimeNames(), s.api.Name) {
-		name.Runtime = s.api.Name
-	}
+	name := device.Name{Profile: profile, Runtime: s.api.Runtime}
 	return targetinfo.Sim.Target(name.String())
 }

@@ -60,6 +60,9 @@ func printable(text string, maxRunes int, allowed string) string {
 	return strings.TrimSpace(string(runes[:min(len(runes), maxRunes)]))
 }
 
+// Printable does so for a message or a name that a runner has returned.
+func Printable(text string) string { return printable(text, maxReasonRunes, "\n") }
+
 func (h *hello) clean() {
 	for _, name := range []*string{&h.Browser, &h.System, &h.Label, &h.Instance} {
 		*name = printable(*name, maxNameRunes, "")

@@ -15,7 +15,7 @@ import (
 
 // BrowserAPI is WebGPU on a page. Its other half is the page's webgpu.js.
 var BrowserAPI = gpu.API{
-	Name: "browser:webgpu", Language: wgsl.Language, RegisterCap: gpu.Never, Sandboxed: true,
+	Name: "browser:webgpu", Language: wgsl.Language, RegisterCap: gpu.Never, Sandboxed: true, Runtime: "webgpu",
 	Remote: &browser.Driver{Name: "webgpu", Describe: describePage, Open: openPage},
 }
 

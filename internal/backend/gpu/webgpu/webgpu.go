@@ -21,7 +21,7 @@ import (
 )
 
 // API is WebGPU.
-var API = gpu.API{Name: "webgpu", Language: wgsl.Language, RegisterCap: gpu.Never, Sandboxed: true, Load: load}
+var API = gpu.API{Name: "webgpu", Language: wgsl.Language, RegisterCap: gpu.Never, Sandboxed: true, Runtime: "webgpu", Load: load}
 
 // clockSetting is "host" to do without an adapter's timestamps.
 const clockSetting = "WARPSWEEP_WGPU_CLOCK"

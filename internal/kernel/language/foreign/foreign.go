@@ -7,7 +7,7 @@ import "github.com/warpsweep/warpsweep/internal/kernel/language"
 var Languages = []*language.Language{
 	{Name: "Metal", Extensions: []string{".metal", ".metallib"}},
 	{Name: "HLSL", Extensions: []string{".hlsl"}},
-	{Name: "GLSL", Extensions: []string{".comp", ".glsl"}},
+	{Name: "a GLSL compute shader", Extensions: []string{".comp"}},
 	{Name: "Slang", Extensions: []string{".slang"}},
 	{Name: "SPIR-V", Extensions: []string{".spv"}},
 }

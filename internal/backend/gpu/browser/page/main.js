@@ -2,9 +2,10 @@
 import { obey } from "./connection.js";
 import { settings } from "./runner.js";
 import { showDevices, showPoint, showState, startView } from "./view.js";
+import { webgl } from "./webgl.js";
 import { webgpu } from "./webgpu.js";
 
-const runners = [webgpu];
+const runners = [webgpu, webgl];
 
 // The server's codes for closing a connection.
 const WRONG_TOKEN = 4001;

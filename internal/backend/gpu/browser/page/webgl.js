@@ -1,0 +1,72 @@
+// The WebGL runner. Its Go half, package webgl, explains what each method takes.
+import { clockStepNs, nameGPU, settings } from "./runner.js";
+import { Context } from "./webgl_context.js";
+import { Flusher, prepareTrivialDraw } from "./webgl_shaders.js";
+import { Timer } from "./webgl_timer.js";
+
+const LIMITS = /** @type {const} */ ([
+  "MAX_TEXTURE_SIZE",
+  "MAX_3D_TEXTURE_SIZE",
+  "MAX_ARRAY_TEXTURE_LAYERS",
+  "MAX_DRAW_BUFFERS",
+]);
+/** Assumed: WebGL does not tell the step of a timer query, and Chromium rounds to a microsecond. */
+const QUERY_STEP_NS = 1000;
+
+/** Cleared if the GPU has no timer, or one that gives only zeros, as some phones' drivers do. */
+let trustQueries = settings.get("clock") !== "page";
+
+/** @type {Runner} */
+export const webgl = {
+  name: "webgl",
+  title: "WebGL 2",
+  async about() {
+    const context = new Context();
+    try {
+      const { gl, features } = context;
+      const limits = Object.fromEntries(LIMITS.map((name) => [name, gl.getParameter(gl[name])]));
+      return { ...nameGPU(gl), ...(await testTimer(context)), limits, features };
+    } finally {
+      context.close();
+    }
+  },
+  open: async () => methodsOf(new Context()),
+};
+
+/** Learns whether the GPU's timer works, or else the cost of waiting for a draw. @param {Context} context */
+async function testTimer(context) {
+  await prepareTrivialDraw(context);
+  const timer = new Timer(context, trustQueries);
+  const first = await timer.time(1, false);
+  trustQueries = timer.usesQueries && first > 0;
+  if (trustQueries) return { timestamps: true, errorNs: QUERY_STEP_NS };
+  const clock = new Timer(context, false);
+  let waitNs = Infinity;
+  for (let i = 0; i < 5; i++) waitNs = Math.min(waitNs, await clock.time(1, true));
+  return { timestamps: false, errorNs: clockStepNs() + waitNs };
+}
+
+/** @param {Context} context @returns {Device} */
+function methodsOf(context) {
+  const timer = new Timer(context, trustQueries);
+  /** @type {Flusher | undefined} */
+  let flusher;
+  return {
+    close: () => context.close(),
+    release: (ids) => context.release(ids),
+    texture: (shape) => context.makeTexture(shape),
+    upload: (strip, payload) => context.upload(strip, payload),
+    read: (strip) => ({ bytes: context.read(strip) }),
+    link: async (source) => ({ value: await context.link(source) }),
+    async draw(draw, payload) {
+      const program = context.prepare(draw, payload);
+      const ns = await timer.time(draw.launches, program.hasEnded);
+      program.hasEnded = true;
+      return { value: ns };
+    },
+    async flush(bytes) {
+      flusher ??= await Flusher.of(context, bytes);
+      flusher.flush();
+    },
+  };
+}

@@ -1,0 +1,146 @@
+package webgl_test
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/warpsweep/warpsweep/configs"
+	"github.com/warpsweep/warpsweep/internal/backend"
+	"github.com/warpsweep/warpsweep/internal/backend/backendtest"
+	"github.com/warpsweep/warpsweep/internal/backend/gpu/browser/browsertest"
+	"github.com/warpsweep/warpsweep/internal/backend/registry"
+	"github.com/warpsweep/warpsweep/internal/host/testenv"
+	"github.com/warpsweep/warpsweep/internal/kernel/builtin"
+	"github.com/warpsweep/warpsweep/internal/kernel/builtin/builtintest"
+	"github.com/warpsweep/warpsweep/internal/sim/simtest"
+	"github.com/warpsweep/warpsweep/sweep"
+)
+
+const target = "browser:webgl"
+
+var draws = flag.Int("draws", 0, "how many configurations of each built-in kernel to run, if not a few")
+
+// The tests share a browser, which is slow to start.
+func TestInChromium(t *testing.T) {
+	page := browsertest.Join(t)
+	t.Run("built-in kernels", testBuiltins)
+	t.Run("the runtime's axes collapse", testCollapse)
+	t.Run("shaders", testShaders)
+	t.Run("mistakes", testMistakes)
+	t.Run("the example", testExample)
+	t.Run("a lost context blames no point", func(t *testing.T) { testLostContext(t, page) })
+	t.Run("conformance", func(t *testing.T) { backendtest.Device(t, target) })
+}
+
+func open(t *testing.T, target string, spec sweep.Spec) backend.Backend {
+	t.Helper()
+	set := registry.NewSet()
+	t.Cleanup(set.Close)
+	spec.Measure.WarmCache, spec.Measure.MinSamples, spec.Measure.MaxSamples, spec.Measure.Warmup = true, 1, 1, new(0)
+	b, err := set.Open(target, spec)
+	testenv.Must(t, err)
+	return b
+}
+
+func evaluate(t *testing.T, b backend.Backend, config sweep.Config) sweep.Outcome {
+	t.Helper()
+	o, err := b.Evaluate(t.Context(), config)
+	testenv.Must(t, err)
+	return o
+}
+
+func builtinSpec(name string, size builtintest.Size) sweep.Spec {
+	return sweep.Spec{Kernel: sweep.Kernel{Builtin: name, Size: size}}
+}
+
+// Each point is checked against its kernel's reference.
+func testBuiltins(t *testing.T) {
+	mustRun := []string{"conv2d", "fma_chain", "gemv", "nms", "stream", "threshold"}
+	for _, k := range builtin.All() {
+		t.Run(k.Name, func(t *testing.T) {
+			b, ran := open(t, target, builtinSpec(k.Name, builtintest.Cases[k.Name].Sizes[0])), 0
+			configs := builtintest.Draw(k, max(*draws, 3))
+			if *draws == 0 {
+				configs = configs[:min(len(configs), 6)]
+			}
+			for _, config := range configs {
+				config = slices.DeleteFunc(config, func(p sweep.Param) bool { return p.Name == "blocks_per_sm" })
+				switch o := evaluate(t, b, config); {
+				case o.Status == sweep.StatusOK:
+					ran++
+				case o.Status == sweep.StatusUnsupported || strings.Contains(o.Reason, "no fp64"):
+					t.Log(config, o.Reason)
+				default:
+					t.Errorf("%v is %s: %s", config, o.Status, o.Reason)
+				}
+			}
+			if ran == 0 && slices.Contains(mustRun, k.Name) {
+				t.Error("no point ran")
+			}
+		})
+	}
+}
+
+func testCollapse(t *testing.T) {
+	spec := builtinSpec("conv2d", builtintest.Size{"width": 40, "height": 20, "filter": 3})
+	measured, simulated := open(t, target, spec), open(t, "sim:m1/webgl", spec)
+	if got, want := append(measured.Describe().Collapsed, "reg_cap"), simulated.Describe().Collapsed; !slices.Equal(got, want) {
+		t.Errorf("%v collapse, and in the simulator %v", got, want)
+	}
+	id := func(config string) string { return measured.PointID(simtest.Config(config)) }
+	if id("block_x=32") != id("block_x=4") || id("tile_x=1") == id("tile_x=2") {
+		t.Error("a point's id must follow tile_x, and not block_x")
+	}
+	for config, want := range map[string]string{
+		"block_x=4096 tile_x=2": "ok: ",
+		"shared=1":              "unsupported: the runtime has no shared memory",
+		"tile_x=16 tile_y=16":   "unsupported: a thread stores 256 values",
+	} {
+		if o := evaluate(t, measured, simtest.Config(config)); !strings.HasPrefix(fmt.Sprint(o.Status, ": ", o.Reason), want) {
+			t.Errorf("%s is %s: %s; want %s", config, o.Status, o.Reason, want)
+		}
+	}
+}
+
+func example(t *testing.T) sweep.Spec {
+	files := map[string]string{}
+	for name, shipped := range map[string]string{"sweep.yaml": "blur.yaml", "blur.frag": "blur.frag"} {
+		text, err := configs.Examples.ReadFile(shipped)
+		testenv.Must(t, err)
+		files[name] = strings.ReplaceAll(string(text), ": 512", ": 32")
+	}
+	return backendtest.Load(t, files)
+}
+
+func testExample(t *testing.T) {
+	o := evaluate(t, open(t, target, example(t)), simtest.Config("TAPS_PER_TRIP=3").With("paired", true))
+	if o.Status != sweep.StatusOK || !strings.HasPrefix(o.TimeMethod, "GPU timestamps, ") {
+		t.Errorf("it is %s (%s), timed by %q", o.Status, o.Reason, o.TimeMethod)
+	}
+}
+
+// The loss comes during a link, where it looks like a compile error, or during a draw.
+func testLostContext(t *testing.T, page *browsertest.Page) {
+	b := open(t, target, builtinSpec("nms", builtintest.Size{"boxes": 20}))
+	for _, method := range []string{"linkProgram", "drawArrays"} {
+		page.Run(fmt.Sprintf(`(() => {
+			const methods = WebGL2RenderingContext.prototype, usual = methods.%[1]s;
+			window.losses = 0;
+			methods.%[1]s = function () { methods.%[1]s = usual; losses++; this.getExtension("WEBGL_lose_context").loseContext(); };
+		})()`, method))
+		if o := evaluate(t, b, nil); o.Status != sweep.StatusOK || page.Run("losses") != "1" {
+			t.Errorf("after a loss in %s it is %s: %s", method, o.Status, o.Reason)
+		}
+	}
+}
+
+func TestWithoutATimerQueryAReadbackEndsEachSample(t *testing.T) {
+	browsertest.Open(t, browsertest.Serve(t)+"&clock=page").Await("Joined")
+	o := evaluate(t, open(t, target, builtinSpec("nms", builtintest.Size{"boxes": 20})), nil)
+	if o.Status != sweep.StatusOK || !strings.HasPrefix(o.TimeMethod, "the page's clock, ") {
+		t.Errorf("it is %s (%s), timed by %q", o.Status, o.Reason, o.TimeMethod)
+	}
+}
