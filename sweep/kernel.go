@@ -1,5 +1,7 @@
 package sweep
 
+import "cmp"
+
 // A Kernel is what a sweep runs. It is zero in a sweep that only replays or was imported.
 type Kernel struct {
 	Builtin string           `json:"builtin"`
@@ -57,7 +59,7 @@ type Argument struct {
 	// It may be an expression that gives an element type.
 	Type  string `json:"type"`
 	Value string `json:"value,omitempty"`
-	// Count is empty where File or ScalesOf gives the size.
+	// Count is empty where File or PartOf gives the size.
 	Count string `json:"count,omitempty"`
 	// Fill is "random", "index", or an expression that every element equals.
 	Fill string `json:"fill,omitempty"`
@@ -70,8 +72,9 @@ type Argument struct {
 	File  string   `json:"file,omitempty"`
 	// Cols is the length of a row of a packed array.
 	Cols string `json:"cols,omitempty"`
-	// ScalesOf names the packed array whose fp32 scales this one holds.
+	// ScalesOf and ZerosOf name the packed array whose scales or zero points this one holds.
 	ScalesOf string `json:"scales_of,omitempty"`
+	ZerosOf  string `json:"zeros_of,omitempty"`
 	Output   bool   `json:"output,omitempty"`
 	Expected string `json:"expected,omitempty"` // a file
 	// Partial says that the kernel is meant to leave some of an output unwritten.
@@ -81,6 +84,9 @@ type Argument struct {
 	TensorMap *TensorMap `json:"tensor_map,omitempty"`
 	Texture   *Texture   `json:"texture,omitempty"`
 }
+
+// PartOf names the packed array that gives this one its contents, if any does.
+func (a Argument) PartOf() string { return cmp.Or(a.ScalesOf, a.ZerosOf) }
 
 // A Texture says how a fragment shader samples an array.
 type Texture struct {

@@ -35,8 +35,8 @@ func (l *loader) readArguments(n *node, keys map[string]*node) error {
 	}
 	packed := packedArguments(source)
 	for _, a := range slices.Concat(passed, constant) {
-		if a.ScalesOf != "" && !slices.Contains(packed, a.ScalesOf) {
-			return a.node.Errorf("argument %s: %w", a.Name, suggest.Unknown("argument of type quant", a.ScalesOf, packed))
+		if a.PartOf() != "" && !slices.Contains(packed, a.PartOf()) {
+			return a.node.Errorf("argument %s: %w", a.Name, suggest.Unknown("argument of type quant", a.PartOf(), packed))
 		}
 		if err := checkMappedArray(a, source); err != nil {
 			return err

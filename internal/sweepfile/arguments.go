@@ -8,14 +8,15 @@ import (
 	"github.com/warpsweep/warpsweep/internal/base/suggest"
 	"github.com/warpsweep/warpsweep/internal/base/yamldoc"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
 const argumentExample = "{name: x, type: f32, count: n, fill: random}"
 
 var argumentKeys = []string{
-	"name", "type", "value", "count", "fill", "range", "file", "cols", "scales_of", "output", "expected", "partial", "members",
-	"tensor_map", "descriptor", "texture",
+	"name", "type", "value", "count", "fill", "range", "file", "tensor", "expert", "transpose", "sample", "cols", "scales_of", "zeros_of",
+	"output", "expected", "partial", "members", "tensor_map", "descriptor", "texture",
 }
 
 // The words of a sweep file that an argument keeps.
@@ -60,13 +61,13 @@ func (l *loader) readArgument(n *node) (a sweep.Argument, err error) {
 		}
 		return a, checkArgumentKeys(n, &a, keys)
 	}
-	if keys["name"].IsNull() || keys["type"].IsNull() && keys["scales_of"].IsNull() {
+	if keys["name"].IsNull() || keys["type"].IsNull() && keys["scales_of"].IsNull() && keys["zeros_of"].IsNull() {
 		return a, n.Errorf("an argument needs a name and a type, as in %s", argumentExample)
 	}
 	for _, text := range []struct {
 		key  string
 		into *string
-	}{{"name", &a.Name}, {"type", &a.Type}, {"file", &a.File}, {"scales_of", &a.ScalesOf}, {"expected", &a.Expected}} {
+	}{{"name", &a.Name}, {"type", &a.Type}, {"file", &a.File}, {"scales_of", &a.ScalesOf}, {"zeros_of", &a.ZerosOf}, {"expected", &a.Expected}} {
 		if *text.into, err = keys[text.key].OptionalWord(text.key); err != nil {
 			return a, err
 		}
@@ -88,6 +89,14 @@ func (l *loader) readArgument(n *node) (a sweep.Argument, err error) {
 		return a, keys["partial"].Errorf("argument %s: partial is for an output; add `output: true`", a.Name)
 	}
 	if err := checkArgumentKeys(n, &a, keys); err != nil {
+		return a, err
+	}
+	if a.Type == packedType && weightfile.IsModel(a.File) {
+		a.File, err = l.freezeTensor(a.File, keys, "argument "+a.Name)
+	} else {
+		err = rejectKeys(n, tensorKeys, "an argument of type quant whose file is a .gguf or .safetensors file")
+	}
+	if err != nil {
 		return a, err
 	}
 	if keys["tensor_map"] != nil {
@@ -133,9 +142,10 @@ func checkArgumentKeys(n *node, a *sweep.Argument, keys map[string]*node) error 
 		excludes []string
 		because  string
 	}{
-		{"value", []string{"count", "fill", "range", "file", "cols", "scales_of", "output", "expected", "tensor_map", "descriptor", "texture"}, "makes it a scalar"},
+		{"value", []string{"count", "fill", "range", "file", "cols", "scales_of", "zeros_of", "output", "expected", "tensor_map", "descriptor", "texture"}, "makes it a scalar"},
 		{"descriptor", []string{"tensor_map"}, "gives its map"},
 		{"scales_of", []string{"count", "fill", "range", "file", "cols", "output", "expected"}, "gives its size and contents"},
+		{"zeros_of", []string{"type", "count", "fill", "range", "file", "cols", "scales_of", "output", "expected"}, "gives its type, size and contents"},
 		{"file", []string{"fill", "range"}, "gives its contents"},
 	} {
 		for _, other := range rule.excludes {
@@ -145,7 +155,7 @@ func checkArgumentKeys(n *node, a *sweep.Argument, keys map[string]*node) error 
 		}
 	}
 	switch packed := a.Type == packedType; {
-	case keys["value"] == nil && keys["count"] == nil && a.File == "" && a.ScalesOf == "":
+	case keys["value"] == nil && keys["count"] == nil && a.File == "" && a.PartOf() == "":
 		return n.Errorf("argument %s needs a value, if it is a scalar, or else a count or a file", a.Name)
 	case packed && (keys["value"] != nil || a.Output):
 		return n.Errorf("argument %s: type quant is for an array that the kernel reads", a.Name)
@@ -178,7 +188,7 @@ func (l *loader) readContents(a *sweep.Argument, keys map[string]*node) (err err
 	}
 	// Zeros would hide most mistakes from the check. Integers may be indices or counters, so they stay zero.
 	element, _ := ir.ParseType(a.Type)
-	a.DefaultFill = keys["fill"] == nil && !a.Output && a.File == "" && a.ScalesOf == ""
+	a.DefaultFill = keys["fill"] == nil && !a.Output && a.File == "" && a.PartOf() == ""
 	if a.DefaultFill && (element.IsFloat() || a.Type == packedType) {
 		a.Fill = fillRandom
 	}

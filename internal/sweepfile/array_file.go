@@ -12,7 +12,7 @@ import (
 // withArrayDefaults gives an argument the type and the count of its .npy file, where it leaves them out.
 func (l *loader) withArrayDefaults(n *node) (*node, error) {
 	file := cmp.Or(n.Get("file"), n.Get("expected"))
-	lacksType := n.Get("type") == nil && n.Get("scales_of") == nil
+	lacksType := n.Get("type") == nil && n.Get("scales_of") == nil && n.Get("zeros_of") == nil
 	lacksCount := n.Get("count") == nil && n.Get("file") == nil && n.Get("value") == nil
 	if file == nil || !strings.EqualFold(path.Ext(file.Text), ".npy") || !lacksType && !lacksCount {
 		return n, nil

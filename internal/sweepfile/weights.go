@@ -5,11 +5,13 @@ import (
 
 	"github.com/warpsweep/warpsweep/internal/base/textfile"
 	"github.com/warpsweep/warpsweep/internal/base/yamldoc"
-	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/npy"
-	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/safetensors"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 )
 
-// readWeights freezes the weights as an .npy file, and makes their shape the kernel's default size.
+// tensorKeys pick a matrix out of a model's file.
+var tensorKeys = []string{"tensor", "expert", "transpose", "sample"}
+
+// readWeights freezes the weights, and makes their shape the kernel's default size.
 func (l *loader) readWeights(n *node) (weights []byte, err error) {
 	if n == nil {
 		return nil, nil
@@ -20,7 +22,7 @@ func (l *loader) readWeights(n *node) (weights []byte, err error) {
 	const example = "{file: model.safetensors, tensor: lm_head.weight}"
 	keys := map[string]*node{"file": n}
 	if n.Kind == yamldoc.Mapping {
-		if keys, err = n.Section("weights", example, "file", "tensor", "transpose"); err != nil {
+		if keys, err = n.Section("weights", example, append([]string{"file"}, tensorKeys...)...); err != nil {
 			return nil, err
 		}
 	}
@@ -31,10 +33,10 @@ func (l *loader) readWeights(n *node) (weights []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if safetensors.IsCheckpoint(path) {
-		path, err = l.freezeTensor(path, keys)
+	if weightfile.IsModel(path) {
+		path, err = l.freezeTensor(path, keys, "weights")
 	} else {
-		err = rejectKeys(n, []string{"tensor", "transpose"}, "a .safetensors file, and "+path+" is taken for an .npy file")
+		err = rejectKeys(n, tensorKeys, "a .safetensors file or a .gguf file, and "+path+" is taken for an .npy file")
 	}
 	if err != nil {
 		return nil, err
@@ -44,7 +46,7 @@ func (l *loader) readWeights(n *node) (weights []byte, err error) {
 		return nil, n.Errorf("weights: %w", err)
 	}
 	// Any mistake in them is for the catalogue to report.
-	if shape, err := npy.Shape(weights); err == nil && len(shape) == len(l.kernel.WeightShape) {
+	if shape, _, err := weightfile.Shape(weights); err == nil && len(shape) == len(l.kernel.WeightShape) {
 		for i, size := range l.kernel.WeightShape {
 			l.spec.Kernel.Size[size] = int64(shape[i])
 		}
@@ -52,33 +54,54 @@ func (l *loader) readWeights(n *node) (weights []byte, err error) {
 	return weights, nil
 }
 
-// freezeTensor keeps one tensor of a checkpoint, and returns its name among the Spec's files.
-func (l *loader) freezeTensor(path string, keys map[string]*node) (string, error) {
-	name, err := keys["tensor"].OptionalWord("tensor")
+// freezeTensor keeps one matrix of a model, and returns its name among the Spec's files.
+func (l *loader) freezeTensor(path string, keys map[string]*node, subject string) (string, error) {
+	s, err := l.readSelection(keys)
 	if err != nil {
 		return "", err
 	}
-	transpose, err := readBool(keys["transpose"], "transpose")
-	if err != nil {
-		return "", err
+	frozen := fmt.Sprintf("%s[%s]", path, s.Tensor)
+	if s.Expert > 0 {
+		frozen += fmt.Sprintf("[%d]", s.Expert)
 	}
-	frozen := fmt.Sprintf("%s[%s]", path, name)
-	if transpose {
+	if s.Transpose {
 		frozen += ".T"
+	}
+	if s.SampleRows > 0 {
+		frozen += fmt.Sprintf(" (%d rows)", s.SampleRows)
 	}
 	if l.spec.Files[frozen] != nil {
 		return frozen, nil
 	}
 	resolved := resolve(l.folder(), path)
-	tensor, err := safetensors.ReadFile(resolved, name)
-	if err == nil && transpose {
-		err = tensor.Transpose()
-	}
+	matrix, err := weightfile.Read(resolved, s)
 	if err == nil {
-		err = l.addFile(frozen, tensor.NPY())
+		err = l.addFile(frozen, matrix)
 	}
 	if err != nil {
-		return "", keys["file"].Errorf("weights: %s: %w", resolved, textfile.WithoutPath(err))
+		return "", keys["file"].Errorf("%s: %s: %w", subject, resolved, textfile.WithoutPath(err))
 	}
 	return frozen, nil
+}
+
+func (l *loader) readSelection(keys map[string]*node) (s weightfile.Selection, err error) {
+	if s.Tensor, err = keys["tensor"].OptionalWord("tensor"); err != nil {
+		return s, err
+	}
+	for _, count := range []struct {
+		key    string
+		lowest int64
+		into   *int
+	}{{"expert", 0, &s.Expert}, {"sample", 1, &s.SampleRows}} {
+		if keys[count.key] == nil {
+			continue
+		}
+		value, err := l.readInteger(keys[count.key], count.key, count.lowest, 1<<24)
+		if err != nil {
+			return s, err
+		}
+		*count.into = int(value)
+	}
+	s.Transpose, err = readBool(keys["transpose"], "transpose")
+	return s, err
 }

@@ -68,7 +68,8 @@ func (r *References[T]) Of(ctx context.Context, in *Instance, targetKey string, 
 	if !in.source.NeedsReference() {
 		none := &Reference[T]{missing: uncheckedByRequest}
 		if in.kernel.Packs() && !in.kernel.ComparesNothing() {
-			none.QuantError = new(0.0) // the expected files are of exact weights, as this point's are
+			earlier, _ := in.source.EarlierLoss()
+			none.QuantError = &earlier // the expected files are of the weights as they were read, as this point's are
 		}
 		return none, nil
 	}
@@ -81,7 +82,7 @@ func (r *References[T]) Of(ctx context.Context, in *Instance, targetKey string, 
 		if err := choose(ctx, in, runner); err != nil || !ref.Ran || !in.kernel.Packs() {
 			return ref, err
 		}
-		return ref, ref.measureQuantError(ctx, runner)
+		return ref, ref.measureQuantError(ctx, in, runner)
 	})
 }
 
@@ -120,12 +121,14 @@ func (r *Reference[T]) unlessOwn(err error) error {
 	return err
 }
 
-func (r *Reference[T]) measureQuantError(ctx context.Context, runner Runner[T]) error {
+func (r *Reference[T]) measureQuantError(ctx context.Context, in *Instance, runner Runner[T]) error {
 	exact, err := runner.Run(ctx, r.config.With("quant", string(quant.FP32)))
 	if err != nil {
 		return r.unlessOwn(err)
 	}
-	r.QuantError, err = runner.RelativeError(ctx, r.Output, exact)
+	measured, err := runner.RelativeError(ctx, r.Output, exact)
+	earlier, _ := in.source.EarlierLoss()
+	r.QuantError = quant.WithEarlier(measured, earlier)
 	return err
 }
 

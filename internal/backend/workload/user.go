@@ -47,6 +47,7 @@ func (w userWorkload) Instance(config sweep.Config, on Device) (*Instance, error
 		QuantErrors: func() (weights, output *float64) { return s.WeightError(), nil },
 		kernel:      w.Kernel, source: s,
 	}
+	_, in.Note = s.EarlierLoss()
 	for i, data := range s.Expected() {
 		in.Expected[i] = output.ValuesOf(s.Args[i].Type, data)
 	}

@@ -25,11 +25,11 @@ var attentionKernel = &Kernel{
 	Cooperates: true,
 	maxSizes:   sizes{"heads": 1 << 12, "context": 1 << 15, "dim": 512},
 	data:       &dataAxes{inputs: []string{"quant"}, reference: []string{"quant"}},
-	prepare: func(size sizes, _ []float32) sizedKernel {
+	prepare: func(size sizes) sizedKernel {
 		heads, context, dim := size.of("heads"), size.of("context"), size.of("dim")
 		return &attention{
-			context: context, queries: newMatrix(heads, dim, seedActivations, nil),
-			keys: newMatrix(heads*context, dim, seedKeys, nil), values: newMatrix(heads*context, dim, seedValues, nil),
+			context: context, queries: newMatrix(heads, dim, seedActivations),
+			keys: newMatrix(heads*context, dim, seedKeys), values: newMatrix(heads*context, dim, seedValues),
 		}
 	},
 }

@@ -28,7 +28,7 @@ type Kernel struct {
 	checkSize func(size sizes) error
 	// data is nil if any axis may change the kernel's data.
 	data    *dataAxes
-	prepare func(size sizes, weights []float32) sizedKernel
+	prepare func(size sizes) sizedKernel
 }
 
 type sizes map[string]int64
@@ -44,6 +44,11 @@ type sizedKernel interface {
 // A quantised kernel can say what a configuration's schemes lose. It measures once for each.
 type quantised interface {
 	losses(p Params) losses
+}
+
+// A weighted kernel has a matrix that the user's weights can replace.
+type weighted interface {
+	weightMatrix() *matrix
 }
 
 // A completer chooses, for its size, the values of axes that are left at none.

@@ -34,7 +34,7 @@ var causalKernel = &Kernel{
 		return nil
 	},
 	data: &dataAxes{inputs: []string{"batch"}, reference: []string{"batch"}},
-	prepare: func(size sizes, _ []float32) sizedKernel {
+	prepare: func(size sizes) sizedKernel {
 		return causal{
 			kvHeads: size.of("kv_heads"), group: size.of("heads") / size.of("kv_heads"), dim: size.of("dim"),
 			padded: intmath.RoundUp(size.of("dim"), cacheTile), context: size.of("context"), window: size.of("window"),

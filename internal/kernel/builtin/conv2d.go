@@ -25,7 +25,7 @@ var conv2dKernel = &Kernel{
 	Class:    device.Tiled,
 	maxSizes: sizes{"width": 1 << 15, "height": 1 << 15, "filter": 63},
 	data:     &dataAxes{inputs: []string{"block_x", "tile_x"}},
-	prepare: func(size sizes, _ []float32) sizedKernel {
+	prepare: func(size sizes) sizedKernel {
 		return conv2d{size.of("width"), size.of("height"), size.of("filter")}
 	},
 }

@@ -30,7 +30,7 @@ var convLayerKernel = &Kernel{
 		return nil
 	},
 	data: &dataAxes{inputs: []string{"batch", "tile_x"}, reference: []string{"batch"}},
-	prepare: func(size sizes, _ []float32) sizedKernel {
+	prepare: func(size sizes) sizedKernel {
 		return convLayer{
 			width: size.of("width"), height: size.of("height"), channels: size.of("channels"), outChannels: size.of("out_channels"),
 			groups: size.of("groups"), filterWidth: size.of("filter_width"), filterHeight: size.of("filter_height"), stride: size.of("stride"),

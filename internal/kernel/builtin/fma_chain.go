@@ -21,7 +21,7 @@ var fmaChainKernel = &Kernel{
 	Class:    device.Elementwise,
 	maxSizes: sizes{"n": 1 << 30, "fmas": 1 << 20, "rounds": 1 << 16},
 	data:     &dataAxes{reference: []string{"quant", "chains"}},
-	prepare: func(size sizes, _ []float32) sizedKernel {
+	prepare: func(size sizes) sizedKernel {
 		return fmaChain{size.of("n"), size.of("fmas"), size.of("rounds")}
 	},
 }

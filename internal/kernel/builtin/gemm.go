@@ -30,16 +30,18 @@ var gemmKernel = &Kernel{
 	Cooperates: true,
 	maxSizes:   sizes{"m": maxInputRows, "n": 1 << 18, "k": 1 << 16},
 	data:       &dataAxes{inputs: []string{"quant", "tensor_cores"}, reference: []string{"quant", "tensor_cores"}},
-	prepare: func(size sizes, weights []float32) sizedKernel {
+	prepare: func(size sizes) sizedKernel {
 		return &gemm{
-			weights: newMatrix(size.of("n"), size.of("k"), seedWeights, weights),
-			inputs:  newMatrix(size.of("m"), size.of("k"), seedActivations, nil),
+			weights: newMatrix(size.of("n"), size.of("k"), seedWeights),
+			inputs:  newMatrix(size.of("m"), size.of("k"), seedActivations),
 		}
 	},
 }
 
 // gemm multiplies m rows of inputs by n rows of quantised weights, in a plain form or on tensor cores.
 type gemm struct{ weights, inputs *matrix }
+
+func (g *gemm) weightMatrix() *matrix { return g.weights }
 
 func (g *gemm) losses(p Params) losses { return g.weights.lossesAt(p, g.inputs) }
 

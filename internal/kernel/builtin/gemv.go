@@ -39,10 +39,10 @@ var gemvKernel = &Kernel{
 		inputs:    []string{"quant", "activations", "tensor_cores", "batch"},
 		reference: []string{"quant", "activations", "tensor_cores", "batch"},
 	},
-	prepare: func(size sizes, weights []float32) sizedKernel {
+	prepare: func(size sizes) sizedKernel {
 		return &gemv{
-			weights: newMatrix(size.of("rows"), size.of("cols"), seedWeights, weights),
-			inputs:  newMatrix(1, size.of("cols"), seedActivations, nil),
+			weights: newMatrix(size.of("rows"), size.of("cols"), seedWeights),
+			inputs:  newMatrix(1, size.of("cols"), seedActivations),
 		}
 	},
 }
@@ -55,13 +55,15 @@ type gemv struct {
 	weights, inputs *matrix
 }
 
+func (g *gemv) weightMatrix() *matrix { return g.weights }
+
 func (g *gemv) losses(p Params) losses { return g.weights.lossesAt(p, g.inputs) }
 
 func (g *gemv) complete(p Params) Params { return completeProduct(p, p.Int("batch"), g.weights) }
 
 func (g *gemv) build(b *ir.Builder, p Params, env Env) (*Instance, error) {
 	batch := p.Int("batch")
-	product := &gemm{g.weights, newMatrix(batch, g.inputs.cols, g.inputs.seed, nil)}
+	product := &gemm{g.weights, newMatrix(batch, g.inputs.cols, g.inputs.seed)}
 	uses, note := usesTensorCores(p, env)
 	switch {
 	case uses:

@@ -9,6 +9,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 	"github.com/warpsweep/warpsweep/internal/kernel/quant"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 type matrix struct {
 	rows, cols, padded int
 	seed               uint64
-	values             []float32 // nil if seeded
+	file               *weightfile.Matrix // nil if seeded
 	// asHalves rounds each decoded value to fp16.
 	asHalves bool
 
@@ -32,8 +33,8 @@ type matrix struct {
 	lost    memo.Cache[lossKey, losses]
 }
 
-func newMatrix(rows, cols int, seed uint64, values []float32) *matrix {
-	return &matrix{rows: rows, cols: cols, padded: intmath.RoundUp(cols, rowAlignment), seed: seed, values: values}
+func newMatrix(rows, cols int, seed uint64) *matrix {
+	return &matrix{rows: rows, cols: cols, padded: intmath.RoundUp(cols, rowAlignment), seed: seed}
 }
 
 // paddedFor is the length of a row in whole blocks of a scheme.
@@ -55,14 +56,14 @@ func (m *matrix) paddedTo(columns int) *matrix {
 		return m
 	}
 	return m.widened.Value(columns, func() *matrix {
-		return &matrix{rows: m.rows, cols: m.cols, padded: columns, seed: m.seed, values: m.values}
+		return &matrix{rows: m.rows, cols: m.cols, padded: columns, seed: m.seed, file: m.file}
 	})
 }
 
 // asFactor returns the values as [chunk.pair] gives them to tensor cores. Only a block's scale makes one inexact.
 func (m *matrix) asFactor(scheme quant.Scheme) *matrix {
-	factor := newMatrix(m.rows, m.cols, m.seed, m.values)
-	factor.asHalves = scheme.BlockValues() > 1
+	factor := newMatrix(m.rows, m.cols, m.seed)
+	factor.file, factor.asHalves = m.file, scheme.BlockValues() > 1
 	return factor
 }
 
@@ -82,8 +83,8 @@ func (m *matrix) newRowBuffer(scheme quant.Scheme) *rowBuffer {
 
 // exactRow leaves the padding as it is.
 func (m *matrix) exactRow(row int, into []float32) {
-	if m.values != nil {
-		copy(into, m.values[row*m.cols:][:m.cols])
+	if m.file != nil {
+		m.file.Decode(row, 0, into)
 		return
 	}
 	for col := range m.cols {
@@ -93,7 +94,11 @@ func (m *matrix) exactRow(row int, into []float32) {
 
 func (m *matrix) packInto(buffer *rowBuffer, scheme quant.Scheme, row int) {
 	m.exactRow(row, buffer.exact)
-	scheme.PackRow(buffer.exact, buffer.data, buffer.scales)
+	if m.file != nil {
+		m.file.Pack(scheme, row, 0, buffer.exact, buffer.data, buffer.scales)
+	} else {
+		scheme.PackRow(buffer.exact, buffer.data, buffer.scales)
+	}
 }
 
 func (m *matrix) readInto(buffer *rowBuffer, scheme quant.Scheme, row int) {
@@ -139,9 +144,9 @@ func (m *matrix) args(scheme quant.Scheme) []kernel.Arg {
 
 // productLosses measures what is lost in the matrix, and in its product with the first row of inputs.
 func (m *matrix) productLosses(scheme quant.Scheme, inputs *matrix, inputScheme quant.Scheme) (lost losses) {
-	rows := m.rows
-	if m.values == nil {
-		rows = min(rows, max(maxSeededValues/m.cols, 256))
+	rows, earlier := min(m.rows, max(maxSeededValues/m.cols, 256)), 0.0
+	if m.file != nil {
+		rows, earlier = min(m.rows, m.file.KeptRows()), m.file.EarlierError()
 	}
 	input, row := inputs.read(inputScheme, 0), m.newRowBuffer(scheme)
 	for r := range rows {
@@ -149,6 +154,8 @@ func (m *matrix) productLosses(scheme quant.Scheme, inputs *matrix, inputScheme 
 		lost.weights.AddRow(row.decoded, row.exact[:m.cols])
 		lost.output.Add(dot(input.decoded, row.decoded), dot(input.exact, row.exact))
 	}
+	lost.weights.AddEarlier(earlier)
+	lost.output.AddEarlier(earlier)
 	return lost
 }
 

@@ -20,7 +20,7 @@ var nmsKernel = &Kernel{
 	Class:    device.Elementwise,
 	maxSizes: sizes{"boxes": 1 << 16},
 	data:     &dataAxes{},
-	prepare:  func(size sizes, _ []float32) sizedKernel { return nms(size.of("boxes")) },
+	prepare:  func(size sizes) sizedKernel { return nms(size.of("boxes")) },
 }
 
 // nms keeps each of so many boxes unless one with a higher score overlaps it by

@@ -22,7 +22,7 @@ var normKernel = &Kernel{
 	Cooperates: true,
 	maxSizes:   sizes{"rows": 1 << 24, "cols": 1 << 24},
 	data:       &dataAxes{inputs: []string{"batch"}, reference: []string{"batch", "op"}},
-	prepare:    func(size sizes, _ []float32) sizedKernel { return norm{size.of("rows"), size.of("cols")} },
+	prepare:    func(size sizes) sizedKernel { return norm{size.of("rows"), size.of("cols")} },
 }
 
 // norm scales each row by a sum over it. The block_x threads of a team share a row, and a block has block_y teams.

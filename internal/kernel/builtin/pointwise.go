@@ -24,7 +24,7 @@ var pointwiseKernel = &Kernel{
 	Class:    device.Elementwise,
 	maxSizes: sizes{"n": maxElements, "inputs": 64},
 	data:     &dataAxes{inputs: []string{"batch"}, reference: []string{"batch", "op"}},
-	prepare:  func(size sizes, _ []float32) sizedKernel { return pointwise{size.of("n"), size.of("inputs")} },
+	prepare:  func(size sizes) sizedKernel { return pointwise{size.of("n"), size.of("inputs")} },
 }
 
 // maxElements keeps an index within 32 bits.

@@ -6,13 +6,15 @@ import (
 	"slices"
 
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
-	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/npy"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 )
 
 // A Problem is a kernel with its size and data. It is safe for concurrent use.
 type Problem struct {
 	name        string
 	sizedKernel sizedKernel
+	// note is for every instance.
+	note string
 }
 
 // Complete returns the configuration that runs at this size. It may leave out axes that are unset and have no effect.
@@ -31,6 +33,9 @@ func (problem Problem) Build(p Params, env Env) (*Instance, error) {
 	if b.Overflowed() {
 		return nil, fmt.Errorf("the code has over %d instructions; lower unroll, or the work of a thread", ir.MaxInstructions)
 	}
+	if err == nil {
+		instance.Note = joinNotes(instance.Note, problem.note)
+	}
 	return instance, err
 }
 
@@ -45,7 +50,8 @@ func (problem Problem) Errors(p Params) (weights, output *float64) {
 	return lost.weights.Relative(), lost.output.Relative()
 }
 
-// Check rejects sizes that the kernel cannot have, and weights (an .npy file, or nil) of another shape.
+// Check rejects sizes that the kernel cannot have, and weights (as [weightfile.Open] takes them, or nil) of another shape.
+// A sample of rows can fill any number.
 func (k *Kernel) Check(size map[string]int64, weights []byte) error {
 	size = k.withDefaults(size)
 	for _, name := range slices.Sorted(maps.Keys(k.Sizes)) {
@@ -59,7 +65,7 @@ func (k *Kernel) Check(size map[string]int64, weights []byte) error {
 	if weights == nil {
 		return nil
 	}
-	shape, err := npy.Shape(weights)
+	shape, isSample, err := weightfile.Shape(weights)
 	if err != nil {
 		return fmt.Errorf("weights: %w", err)
 	}
@@ -67,7 +73,7 @@ func (k *Kernel) Check(size map[string]int64, weights []byte) error {
 	switch {
 	case len(shape) != 2:
 		return fmt.Errorf("the weights have %d dimensions, and must be a matrix of %s by %s", len(shape), rows, cols)
-	case int64(shape[0]) != size[rows] || int64(shape[1]) != size[cols]:
+	case int64(shape[0]) != size[rows] && !isSample || int64(shape[1]) != size[cols]:
 		return fmt.Errorf("the weights are %d by %d but the size is %d by %d; write size: {%s: %[1]d, %[6]s: %[2]d}",
 			shape[0], shape[1], size[rows], size[cols], rows, cols)
 	}
@@ -79,14 +85,16 @@ func (k *Kernel) Prepare(size map[string]int64, weights []byte) (Problem, error)
 	if err := k.Check(size, weights); err != nil {
 		return Problem{}, err
 	}
-	var values []float32
-	if weights != nil {
-		var err error
-		if _, values, err = npy.Read(weights); err != nil {
-			return Problem{}, fmt.Errorf("weights: %w", err)
-		}
+	problem := Problem{name: k.Name, sizedKernel: k.prepare(k.withDefaults(size))}
+	if weights == nil {
+		return problem, nil
 	}
-	return Problem{k.Name, k.prepare(k.withDefaults(size), values)}, nil
+	file, err := weightfile.Open(weights)
+	if err != nil {
+		return Problem{}, fmt.Errorf("weights: %w", err)
+	}
+	problem.sizedKernel.(weighted).weightMatrix().file, problem.note = file, file.Note()
+	return problem, nil
 }
 
 func (k *Kernel) withDefaults(size map[string]int64) sizes {

@@ -26,7 +26,7 @@ var streamKernel = &Kernel{
 	Class:    device.Elementwise,
 	maxSizes: sizes{"n": 1 << 30},
 	data:     &dataAxes{inputs: []string{"quant"}, reference: []string{"quant", "loads", "stores", "vector", "stride"}},
-	prepare:  func(size sizes, _ []float32) sizedKernel { return stream(size.of("n")) },
+	prepare:  func(size sizes) sizedKernel { return stream(size.of("n")) },
 }
 
 // stream sums so many elements of some arrays into another. With no store it

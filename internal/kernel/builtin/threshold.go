@@ -20,7 +20,7 @@ var thresholdKernel = &Kernel{
 	Class:    device.Elementwise,
 	maxSizes: sizes{"n": 1 << 30},
 	data:     &dataAxes{inputs: append([]string{"pattern"}, geometryAxes...), reference: append([]string{"pattern"}, geometryAxes...)},
-	prepare:  func(size sizes, _ []float32) sizedKernel { return threshold(size.of("n")) },
+	prepare:  func(size sizes) sizedKernel { return threshold(size.of("n")) },
 }
 
 // threshold iterates one of two maps on each of so many elements, chosen by its

@@ -38,8 +38,8 @@ var groupings = map[Scheme]*Grouping{
 	Q4_K:  {CodeBits: 4, GroupValues: 32, HasMin: true, Unpack: unpackQ4K, blockValues: 256, blockBytes: 144, pack: packQ4K},
 	Q5_K:  {CodeBits: 5, GroupValues: 32, HasMin: true, Unpack: unpackQ5K, blockValues: 256, blockBytes: 176, pack: packQ5K},
 	Q6_K:  {CodeBits: 6, GroupValues: 16, Unpack: unpackQ6K, blockValues: 256, blockBytes: 210, pack: packQ6K},
-	AWQ:   {CodeBits: 4, GroupValues: 128, Unpack: unpackInt4, blockValues: 128, blockBytes: 68, pack: packAWQ},
-	GPTQ:  {CodeBits: 4, GroupValues: 128, Unpack: unpackInt4, blockValues: 128, blockBytes: 68, pack: packGPTQ},
+	AWQ:   {CodeBits: 4, GroupValues: 128, Unpack: unpackInt4, blockValues: 128, blockBytes: int4Bytes, pack: packAWQ},
+	GPTQ:  {CodeBits: 4, GroupValues: 128, Unpack: unpackInt4, blockValues: 128, blockBytes: int4Bytes, pack: packGPTQ},
 	NVFP4: {CodeBits: 4, GroupValues: 16, IsE2M1: true, Unpack: unpackNVFP4, blockValues: 64, blockBytes: 36, pack: packNVFP4},
 }
 

@@ -3,7 +3,9 @@ package quant
 import (
 	"encoding/hex"
 	"encoding/json"
+	"math"
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -69,5 +71,20 @@ func TestAMatrixHasTheSizeOfItsFile(t *testing.T) {
 	}
 	if Q4_K.Fits(896) || !AWQ.Fits(896) || Q4_K.MatrixBytes(1, 896) != 4*144 {
 		t.Error("a row of 896 must fit groups of 128, and be padded to blocks of 256")
+	}
+}
+
+func TestTypicalErrorsAreThoseOfNormalWeights(t *testing.T) {
+	values := normalRow(16*4096, 0.02)
+	for _, name := range Names() {
+		var loss Loss
+		for row := range slices.Chunk(values, 4096) {
+			_, _, decoded := roundTrip(Scheme(name), row)
+			loss.AddRow(decoded, row)
+		}
+		got, want := *loss.Relative(), Scheme(name).TypicalError()
+		if isOriginal := Scheme(name).RowBytes(256) >= 512; isOriginal != (want == 0) || !isOriginal && math.Abs(got-want) > 0.03*want {
+			t.Errorf("%s loses %.4f, and its typical error is %v", name, got, want)
+		}
 	}
 }

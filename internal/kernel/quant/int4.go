@@ -3,6 +3,7 @@ package quant
 const (
 	int4Values      = 128
 	int4HeaderBytes = 4
+	int4Bytes       = int4HeaderBytes + int4Values/2
 	int4Top         = 15
 )
 

@@ -47,7 +47,7 @@ const (
 	Q5_K Scheme = "q5_k"
 	Q6_K Scheme = "q6_k"
 	// AWQ and GPTQ have an fp16 scale and a zero point for each 128 nibbles. Their
-	// libraries interleave rows, as [Band] does. A row alone is as in [PutInt4Block].
+	// libraries interleave rows, as [Interleaved] does. A row alone is as in [PutInt4Block].
 	AWQ  Scheme = "awq"
 	GPTQ Scheme = "gptq"
 	// NVFP4 is ggml's block of 64 in 36 bytes, times the row's scale: an E4M3 scale for each

@@ -62,6 +62,9 @@ func newArgument(written sweep.Argument, formulas *formulaCompiler, read reader)
 	if a.file != nil && a.isPacked() {
 		return a, a.file.checkFinite(element)
 	}
+	if a.file != nil && a.file.weights != nil {
+		return nil, fmt.Errorf("%s holds packed weights, which are for type quant", a.File)
+	}
 	if a.Generator != "" {
 		if a.file, err = generated(a.Generator, element); err != nil {
 			return nil, err
@@ -148,6 +151,8 @@ func (a *argument) measure(c *contents, values []any) (err error) {
 		}
 	}
 	switch {
+	case a.file != nil && a.file.weights != nil && c.cols != a.file.cols:
+		return fmt.Errorf("%s has rows of %d values, and cols is %d", a.file.path, a.file.cols, c.cols)
 	case c.cols > longestRow:
 		return fmt.Errorf("a packed row may have %d values; give the length of a row as cols", longestRow)
 	case c.count%c.cols != 0:

@@ -7,6 +7,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/check"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
+	"github.com/warpsweep/warpsweep/internal/kernel/quant"
 )
 
 // A binding is an argument at one point, with where its data comes from.
@@ -57,11 +58,11 @@ func (in *Instance) bindOne(a *argument, values []any) (binding, error) {
 		return binding{}, err
 	}
 	k, holder := in.kernel, a
-	if a.ScalesOf != "" {
+	if a.PartOf() != "" {
 		all := slices.Concat(k.args, k.constant)
-		at := slices.IndexFunc(all, func(other *argument) bool { return other.Name == a.ScalesOf })
+		at := slices.IndexFunc(all, func(other *argument) bool { return other.Name == a.PartOf() })
 		if at < 0 {
-			return binding{}, fmt.Errorf("there is no argument %s", a.ScalesOf)
+			return binding{}, fmt.Errorf("there is no argument %s", a.PartOf())
 		}
 		holder = all[at]
 	}
@@ -86,18 +87,27 @@ func (in *Instance) bindOne(a *argument, values []any) (binding, error) {
 		b.Buffer = c.buffer(file)
 	case c.cols%int64(in.Scheme.BlockValues()) != 0:
 		return binding{}, fmt.Errorf("%s packs blocks of %d values, and a row has %d", in.Scheme, in.Scheme.BlockValues(), c.cols)
-	case a.isPacked():
-		b.Type, b.matrix = ir.U8, k.matrix(c, holder.file, in.Scheme)
-		b.Buffer = b.matrix.data
+	case in.Scheme.Interleaves() && c.count/c.cols%quant.WordCodes != 0:
+		return binding{}, fmt.Errorf("%s packs %d rows in a word, and there are %d", in.Scheme, quant.WordCodes, c.count/c.cols)
 	default:
-		b.Buffer, c.fill = k.matrix(c, holder.file, in.Scheme).scales, fillScales
+		m := k.matrix(c, holder.file, in.Scheme)
+		own := m.data
+		switch {
+		case a.ScalesOf != "":
+			own, c.fill = m.scales, fillScales
+		case a.ZerosOf != "":
+			own, c.fill = m.zeros, fillZeros
+		default:
+			b.matrix = m
+		}
+		b.Type, b.Buffer = own.element, own.buffer
 	}
 	b.contentsID = c.identity()
 	b.Identity = b.contentsID
 	if holder.isPacked() {
 		b.Identity += " " + string(in.Scheme)
 	}
-	b.Packed = b.matrix != nil || b.DataBytes() == 0
+	b.Packed = b.matrix != nil || b.DataBytes() == 0 || holder.isPacked() && in.Scheme.Interleaves()
 	b.FromFile = c.file != "" && c.fill == ""
 	b.Zero = !holder.isPacked() && c.file == "" && c.fill == "" && c.bits == 0
 	b.IfWritten = b.IsArray() && k.infersOutputs()

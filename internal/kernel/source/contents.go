@@ -14,6 +14,7 @@ const (
 	fillIndex  = "index"
 	fillBell   = "bell"
 	fillScales = "scales"
+	fillZeros  = "zero points"
 )
 
 // contents says all that there is to say of an argument's values. Each is a

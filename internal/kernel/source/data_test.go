@@ -79,6 +79,9 @@ func TestPackedWeightsDecodeToWithinTheirWeightError(t *testing.T) {
 	all := withArgs("{name: s, scales_of: w}, {name: w, type: quant, count: 5120, cols: 1024, fill: random}", "")
 	exact := numbers(kernel.Argument{Type: ir.F32, Buffer: instance(t, all).Args[1].Buffer})
 	for _, name := range quant.Names() {
+		if quant.Scheme(name).Interleaves() {
+			continue // their arrays are not rows, and have a test of their own
+		}
 		in, scheme := instance(t, all, sweep.Param{Name: "quant", Value: name}), quant.Scheme(name)
 		scales, decoded := make([]float32, rows*scheme.RowScales(cols)), make([]float32, cols)
 		if _, err := binary.Decode(in.Args[0].Data(), binary.LittleEndian, scales); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel/check"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/npy"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 )
 
 // A dataFile is an array that the user gave, in its argument's type.
@@ -20,6 +21,8 @@ type dataFile struct {
 	path, digest string
 	data         []byte
 	count, cols  int64
+	// weights is set instead of data for a matrix from a model's file.
+	weights *weightfile.Matrix
 	// generator is set instead of all those for an array that is still to be made.
 	generator *generator
 }
@@ -39,6 +42,9 @@ func readDataFile(name string, t ir.Type, read reader) (*dataFile, error) {
 	if err != nil {
 		return nil, err
 	}
+	if weightfile.IsEncoded(data) {
+		return openWeights(name, data)
+	}
 	f := &dataFile{path: name, data: data}
 	switch extension := strings.ToLower(path.Ext(name)); {
 	case extension == ".npy" || extension == ".npz" || bytes.HasPrefix(data, []byte("\x93NUMPY")):
@@ -53,6 +59,14 @@ func readDataFile(name string, t ir.Type, read reader) (*dataFile, error) {
 	}
 	f.count, f.digest = int64(len(f.data)/t.Bytes()), fmt.Sprintf("%x", sha256.Sum256(f.data))
 	return f, nil
+}
+
+func openWeights(name string, data []byte) (*dataFile, error) {
+	m, err := weightfile.Open(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return &dataFile{path: name, digest: fmt.Sprintf("%x", sha256.Sum256(data)), weights: m, count: int64(m.Rows) * int64(m.Cols), cols: int64(m.Cols)}, nil
 }
 
 func (f *dataFile) convert(t ir.Type) error {
@@ -93,7 +107,7 @@ func converted(array *npy.View, i int, t ir.Type) (uint64, error) {
 }
 
 func (f *dataFile) checkFinite(t ir.Type) error {
-	for i := range int(f.count) {
+	for i := range len(f.data) / t.Bytes() {
 		if x := t.Decode(t.Load(f.data, i)); math.IsNaN(x) || math.IsInf(x, 0) {
 			return fmt.Errorf("%s: element %d is %v, and only finite values can be packed", f.path, i, x)
 		}

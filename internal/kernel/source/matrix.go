@@ -5,7 +5,9 @@ import (
 	"sync"
 
 	"github.com/warpsweep/warpsweep/internal/kernel"
+	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 	"github.com/warpsweep/warpsweep/internal/kernel/quant"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 )
 
 const (
@@ -16,10 +18,21 @@ const (
 
 // A matrix is an array in one scheme.
 type matrix struct {
-	data, scales *kernel.Buffer
+	scheme                  quant.Scheme
+	rows, cols, sampledRows int
+	// The values are those of file, if it is from a model, or else of element.
+	file    *weightfile.Matrix
+	element func(index int64) uint64
+
+	data, scales, zeros part
 	// loss is what sampledRows of its rows lose, measured once.
-	loss              func() quant.Loss
-	rows, sampledRows int
+	loss func() quant.Loss
+}
+
+// A part is one of the arrays that a packed matrix is kept in.
+type part struct {
+	element ir.Type
+	buffer  *kernel.Buffer
 }
 
 type matrixKey struct {
@@ -32,35 +45,61 @@ func (k *Kernel) matrix(c contents, file *dataFile, scheme quant.Scheme) *matrix
 }
 
 func newMatrix(c contents, file *dataFile, scheme quant.Scheme) *matrix {
-	rows, cols, element := int(c.count/c.cols), int(c.cols), c.generator(file)
-	read := func(row int, into []float32) {
-		for col := range into {
-			into[col] = math.Float32frombits(uint32(element(int64(row)*c.cols + int64(col))))
-		}
-	}
-	m := &matrix{rows: rows, sampledRows: rows}
-	if file == nil {
+	rows, cols := int(c.count/c.cols), int(c.cols)
+	m := &matrix{scheme: scheme, rows: rows, cols: cols, sampledRows: rows, element: c.generator(file)}
+	switch {
+	case file == nil:
 		m.sampledRows = min(rows, max(maxSeededValues/cols, 1))
+	case file.weights != nil:
+		m.file, m.sampledRows = file.weights, file.weights.KeptRows()
 	}
-	m.data, m.scales = kernel.Packed(rows, scheme.RowBytes(cols), scheme.RowScales(cols), func(row int, data []byte, scales []float32) {
-		values := make([]float32, cols)
-		read(row, values)
-		scheme.PackRow(values, data, scales)
+	m.loss = sync.OnceValue(m.measureLoss)
+	if scheme.Interleaves() {
+		m.interleave()
+		return m
+	}
+	data, scales := kernel.Packed(rows, scheme.RowBytes(cols), scheme.RowScales(cols), func(row int, data []byte, scales []float32) {
+		m.pack(row, 0, make([]float32, cols), data, scales)
 	})
-	m.loss = sync.OnceValue(func() quant.Loss { return measureLoss(scheme, m.sampledRows, cols, read) })
+	m.data, m.scales, m.zeros = part{ir.U8, data}, part{ir.F32, scales}, part{ir.S32, &kernel.Buffer{}}
 	return m
 }
 
-func measureLoss(scheme quant.Scheme, rows, cols int, read func(row int, into []float32)) (loss quant.Loss) {
-	exact, decoded := make([]float32, cols), make([]float32, cols)
-	data, scales := make([]byte, scheme.RowBytes(cols)), make([]float32, scheme.RowScales(cols))
-	for row := range rows {
-		read(row, exact)
-		scheme.PackRow(exact, data, scales)
-		scheme.DecodeRow(data, scales, decoded)
+// pack reads the values of a row from a column on, and packs them.
+func (m *matrix) pack(row, firstCol int, values []float32, data []byte, scales []float32) {
+	if m.file != nil {
+		m.file.Decode(row, firstCol, values)
+		m.file.Pack(m.scheme, row, firstCol, values, data, scales)
+		return
+	}
+	for i := range values {
+		values[i] = math.Float32frombits(uint32(m.element(int64(row)*int64(m.cols) + int64(firstCol+i))))
+	}
+	m.scheme.PackRow(values, data, scales)
+}
+
+func (m *matrix) measureLoss() (loss quant.Loss) {
+	exact, decoded := make([]float32, m.cols), make([]float32, m.cols)
+	data, scales := make([]byte, m.scheme.RowBytes(m.cols)), make([]float32, m.scheme.RowScales(m.cols))
+	for row := range m.sampledRows {
+		m.pack(row, 0, exact, data, scales)
+		m.scheme.DecodeRow(data, scales, decoded)
 		loss.AddRow(decoded, exact)
 	}
+	if m.file != nil {
+		loss.AddEarlier(m.file.EarlierError())
+	}
 	return loss
+}
+
+// EarlierLoss returns the largest relative error that packed arguments are estimated to have had in their files, with a note that says so.
+func (in *Instance) EarlierLoss() (relative float64, note string) {
+	for _, b := range in.bindings {
+		if m := b.matrix; m != nil && m.file != nil && m.file.EarlierError() > relative {
+			relative, note = m.file.EarlierError(), m.file.Note()
+		}
+	}
+	return relative, note
 }
 
 // WeightError is the relative RMS error of the packed arguments, together. It is

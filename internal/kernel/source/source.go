@@ -130,7 +130,7 @@ func CheckArgument(spec *sweep.Spec, written sweep.Argument, read func(path stri
 	if isPointer := written.MemberOf != "" && written.Value == ""; isPointer && (isConstant || !languages.Of(k.spec.Path).PointersInStructs) {
 		return errors.New("only a struct among the args of a CUDA kernel can hold a pointer; write an array within it as a list of values")
 	}
-	if written.ScalesOf != "" || written.IsMapOfAnother() {
+	if written.PartOf() != "" || written.IsMapOfAnother() {
 		return nil
 	}
 	for axis := range k.used {

@@ -90,14 +90,16 @@ definitions:
     additionalProperties: {$ref: "#/definitions/count"}
 
   weights:
-    description: A .npy file, or a tensor of a safetensors checkpoint. The default is seeded data.
+    description: A .npy file, or a tensor of a GGUF file or safetensors checkpoint. The default is seeded data.
     type: [string, object]
     required: [file]
     additionalProperties: false
     properties:
-      file: {type: string, description: "A .npy or .safetensors file, or the .safetensors.index.json of one in shards."}
+      file: {type: string, description: "A .npy, .gguf or .safetensors file, or the .safetensors.index.json of one in shards."}
       tensor: {type: string, description: "The matrix's name. It may be left out if the file has only one."}
       transpose: {type: boolean, description: "Whether the matrix has a row for each input, not for each output."}
+      expert: {type: integer, minimum: 0, description: "Which matrix of a tensor of three dimensions. The default is 0."}
+      sample: {type: integer, minimum: 1, description: "Keep only so many rows, evenly spaced, and repeat them. The default is all."}
 
   sourceKernel:
     title: Your own kernel
@@ -128,7 +130,7 @@ definitions:
   argument:
     type: object
     required: [name]
-    anyOf: [{required: [type]}, {required: [file]}, {required: [expected]}, {required: [scales_of]}, {required: [members]}, {required: [tensor_map]}, {required: [value], properties: {value: {const: none}}}]
+    anyOf: [{required: [type]}, {required: [file]}, {required: [expected]}, {required: [scales_of]}, {required: [zeros_of]}, {required: [members]}, {required: [tensor_map]}, {required: [value], properties: {value: {const: none}}}]
     additionalProperties: false
     properties:
       name: {$ref: "#/definitions/text", description: "Its name in messages."}
@@ -145,9 +147,14 @@ definitions:
         description: One of zero, random, index or a number. The default is random for float and quant inputs, otherwise zero.
         anyOf: [{enum: [zero, random, index]}, {$ref: "#/definitions/number"}]
       range: {$ref: "#/definitions/bounds", description: "[low, high) of random values. The default is [-1, 1) for floats, [0, count) for integers."}
-      file: {type: string, description: "A .npy file, or raw little-endian values. It gives the count, and a .npy file the type."}
+      file: {type: string, description: "A .npy file, or raw little-endian values. It gives the count, and a .npy file the type. A quant array takes a .gguf or .safetensors file too."}
+      tensor: {type: string, description: "The matrix's name in such a file."}
+      transpose: {type: boolean, description: "Whether that matrix has a row for each input."}
+      expert: {type: integer, minimum: 0, description: "Which matrix of a tensor of three dimensions. The default is 0."}
+      sample: {type: integer, minimum: 1, description: "Keep only so many rows, evenly spaced, and repeat them. The default is all."}
       cols: {$ref: "#/definitions/count", description: "The row length of a quant array. The default is the file's, or the whole array."}
-      scales_of: {type: string, description: "The quant argument whose fp32 scales this array holds."}
+      scales_of: {type: string, description: "The quant argument whose separate scales this array holds: fp32, or fp16 in awq and gptq."}
+      zeros_of: {type: string, description: "The quant argument whose zero points this array holds, in awq and gptq."}
       output: {type: boolean, description: "Whether the array is checked."}
       expected: {type: string, description: "A file with an output's correct values."}
       partial: {type: boolean, description: "Whether an output may stay partly unwritten."}

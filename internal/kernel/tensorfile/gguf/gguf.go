@@ -16,6 +16,7 @@ import (
 
 	"github.com/warpsweep/warpsweep/internal/base/textfile"
 	"github.com/warpsweep/warpsweep/internal/kernel/quant"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile"
 )
 
 const (
@@ -34,18 +35,8 @@ type File struct {
 	metadata parser.GGUFMetadataKVs
 }
 
-// A Tensor is where an array is, and how it is packed.
-type Tensor struct {
-	Name string
-	// Shape is in C order, the reverse of ggml's: experts, rows, columns.
-	Shape []int64
-	// Type is ggml's name for it, such as Q4_K. Scheme is empty if there is none for that.
-	Type   string
-	Scheme quant.Scheme
-	// Its Bytes are at Offset in the file at Path.
-	Path          string
-	Offset, Bytes int64
-}
+// A Tensor is one of a file's.
+type Tensor = tensorfile.Tensor
 
 var schemes = map[parser.GGMLType]quant.Scheme{
 	parser.GGMLTypeF32: quant.FP32, parser.GGMLTypeF16: quant.FP16, parser.GGMLTypeBF16: quant.BF16,
@@ -53,6 +44,15 @@ var schemes = map[parser.GGMLType]quant.Scheme{
 	parser.GGMLTypeQ5_0: quant.Q5_0, parser.GGMLTypeQ5_1: quant.Q5_1,
 	parser.GGMLTypeQ4_K: quant.Q4_K, parser.GGMLTypeQ5_K: quant.Q5_K, parser.GGMLTypeQ6_K: quant.Q6_K,
 	parser.GGMLTypeMXFP4: quant.MXFP4, parser.GGMLTypeNVFP4: quant.NVFP4,
+}
+
+// Types names the tensor types that have a scheme.
+func Types() (names []string) {
+	for t := range schemes {
+		names = append(names, t.String())
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Open reads the header of a file, or of every part if the path names one of several. Its errors do not name the path.

@@ -1,20 +1,17 @@
-// Package safetensors reads one tensor of floats from a checkpoint, and nothing of the others.
+// Package safetensors finds the tensors of a checkpoint, and reads one of floats without the others.
 package safetensors
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/warpsweep/warpsweep/internal/base/suggest"
 	"github.com/warpsweep/warpsweep/internal/base/textfile"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile"
 )
 
 const indexSuffix = ".safetensors.index.json"
@@ -34,10 +31,15 @@ type Tensor struct {
 
 // ReadFile reads a tensor from a checkpoint. The name may be empty if there is only one.
 func ReadFile(path, name string) (*Tensor, error) {
-	if strings.HasSuffix(strings.ToLower(path), indexSuffix) {
-		return readShard(path, name)
+	checkpoint, err := Open(path)
+	if err != nil {
+		return nil, err
 	}
-	file, err := textfile.Open(path, math.MaxInt64) // only a part is read
+	found, err := checkpoint.Tensor(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := textfile.Open(found.Path, math.MaxInt64) // only a part is read
 	if err != nil {
 		return nil, err
 	}
@@ -46,33 +48,7 @@ func ReadFile(path, name string) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readTensor(file, info.Size(), name)
-}
-
-func readShard(indexPath, name string) (*Tensor, error) {
-	index, err := textfile.Read(indexPath, maxHeaderBytes)
-	if err != nil {
-		return nil, err
-	}
-	var contents struct {
-		Shards map[string]string `json:"weight_map"`
-	}
-	if err := json.Unmarshal(index, &contents); err != nil {
-		return nil, fmt.Errorf("the index is damaged: %w", err)
-	}
-	name, err = choose(contents.Shards, name)
-	if err != nil {
-		return nil, err
-	}
-	shard := contents.Shards[name]
-	if !filepath.IsLocal(shard) || filepath.Ext(shard) != ".safetensors" {
-		return nil, fmt.Errorf("the index puts %q in %q, which is no .safetensors file in its folder", name, shard)
-	}
-	tensor, err := ReadFile(filepath.Join(filepath.Dir(indexPath), shard), name)
-	if err != nil {
-		return nil, fmt.Errorf("its shard %q: %w", shard, err)
-	}
-	return tensor, nil
+	return readTensor(file, info.Size(), found.Name)
 }
 
 func readTensor(file io.ReaderAt, size int64, name string) (*Tensor, error) {
@@ -80,7 +56,7 @@ func readTensor(file io.ReaderAt, size int64, name string) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name, err = choose(entries, name); err != nil {
+	if name, err = tensorfile.Choose(slices.Sorted(maps.Keys(entries)), name); err != nil {
 		return nil, err
 	}
 	e := entries[name]
@@ -92,23 +68,4 @@ func readTensor(file io.ReaderAt, size int64, name string) (*Tensor, error) {
 		return nil, fmt.Errorf("reading tensor %q: %w", name, err)
 	}
 	return &Tensor{floatTypes[e.DType], e.Shape, data}, nil
-}
-
-func choose[V any](tensors map[string]V, name string) (string, error) {
-	names := slices.Sorted(maps.Keys(tensors))
-	switch {
-	case len(names) == 0:
-		return "", errors.New("it holds no tensors")
-	case name == "" && len(names) == 1:
-		return names[0], nil
-	case name == "":
-		return "", fmt.Errorf("it holds %d tensors, so name one, as in `weights: {file: ..., tensor: %q}`", len(names), names[0])
-	case slices.Contains(names, name):
-		return name, nil
-	}
-	if nearest, found := suggest.Nearest(name, names); found {
-		return "", fmt.Errorf("it has no tensor %q; did you mean %q?", name, nearest)
-	}
-	const maxListed = 5
-	return "", fmt.Errorf("it has no tensor %q; its %d include %q", name, len(names), names[:min(len(names), maxListed)])
 }
