@@ -116,6 +116,7 @@ func statusOf(ctx context.Context, sw *store.Sweep, connect func(store.Run) (*cl
 }
 
 func (a *app) listView(ctx context.Context, s *store.Store) (view, error) {
+	ctx = s.ListedOnce(ctx)
 	sweeps, unreadable, err := s.Sweeps(ctx)
 	if err != nil {
 		return view{}, err

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/results/arrowfile"
 	"github.com/warpsweep/warpsweep/internal/results/column"
@@ -25,6 +24,8 @@ type batchHeader struct {
 	Round int `json:"round"`
 	// Points holds each row's index in the target's space, or its number if it was imported.
 	Points []uint64 `json:"points"`
+	// Merged is random text in a batch that compaction made, so that its name is new.
+	Merged string `json:"merged,omitempty"`
 }
 
 type batch struct {
@@ -40,8 +41,8 @@ type batchFile struct {
 
 // WriteBatch durably stores rows of one target, each with a configuration from
 // that target's [Sweep.Space]. A first evaluation is round 0; a row of a higher
-// round replaces it. Writing a point twice is harmless, and the cost does not
-// depend on what the store holds.
+// round replaces it. Writing a point twice is harmless. The cost does not
+// depend on what the store holds, except that now and then it compacts the target.
 func (sw *Sweep) WriteBatch(ctx context.Context, round int, rows []sweep.Row) error {
 	if len(rows) == 0 {
 		return nil
@@ -54,9 +55,11 @@ func (sw *Sweep) WriteBatch(ctx context.Context, round int, rows []sweep.Row) er
 	if err != nil {
 		return err
 	}
-	if err := sw.putBatch(ctx, position, data); err != nil {
+	file, err := sw.putBatch(ctx, position, data)
+	if err != nil {
 		return fmt.Errorf("storing a batch of %d rows: %w", len(rows), err)
 	}
+	sw.compactNowAndThen(ctx, file)
 	return nil
 }
 
@@ -66,6 +69,7 @@ func (sw *Sweep) NextRound(ctx context.Context, target string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	sw.store.expire(ctx, sw.key())
 	stored, err := sw.mergeBatches(ctx, position)
 	if err != nil || len(stored.batches) == 0 {
 		return 1, err
@@ -82,18 +86,18 @@ func (sw *Sweep) Supersede(ctx context.Context, rows []sweep.Row) error {
 	return sw.WriteBatch(ctx, round, rows)
 }
 
-func (sw *Sweep) putBatch(ctx context.Context, position int, data []byte) error {
-	file := batchFile{position, blob.Entry{Name: digest(data) + batchSuffix}}
+func (sw *Sweep) putBatch(ctx context.Context, position int, data []byte) (batchFile, error) {
+	file := batchFile{position, blob.Entry{Name: digest(data) + batchSuffix, SizeBytes: int64(len(data))}}
 	if err := putContent(ctx, sw.store.blobs, sw.batchKey(file), data); err != nil {
-		return err
+		return file, err
 	}
 	// Summarising it while it is at hand spares the next reader on this machine the whole file.
 	if b, valid := decodeBatch(data); valid && len(b.Points) >= minRowsToSummariseEarly {
-		if entry, err := sw.store.blobs.Stat(ctx, sw.batchKey(file)); err == nil && entry.SizeBytes == int64(len(data)) {
+		if entry, err := sw.store.blobs.Stat(ctx, sw.batchKey(file)); err == nil && entry.SizeBytes == file.SizeBytes {
 			sw.cacheSummary(batchFile{position, entry}, b.summarise())
 		}
 	}
-	return nil
+	return file, nil
 }
 
 func (sw *Sweep) encodeBatch(position, round int, rows []sweep.Row) ([]byte, error) {
@@ -149,23 +153,12 @@ func (sw *Sweep) batchKey(file batchFile) string {
 	return sw.batchFolder(file.position) + "/" + file.Name
 }
 
-// listBatches returns a target's batch files, lowest name first.
-func (sw *Sweep) listBatches(ctx context.Context, position int) ([]batchFile, error) {
-	entries, err := sw.store.blobs.List(ctx, sw.batchFolder(position))
-	var files []batchFile
-	for _, e := range entries {
-		if sum, isArrow := strings.CutSuffix(e.Name, batchSuffix); isArrow && !e.IsFolder && isHex(sum, digestLength) {
-			files = append(files, batchFile{position, e})
-		}
-	}
-	return files, err
-}
-
 // readBatch reports false for a batch that is damaged or has gone: unlike an
 // error, a retry would not help.
 func (sw *Sweep) readBatch(ctx context.Context, file batchFile) (batch, bool, error) {
-	data, err := getContent(ctx, sw.store.blobs, sw.batchKey(file), strings.TrimSuffix(file.Name, batchSuffix))
-	if IsLost(err) {
+	data, err := sw.store.getListed(ctx, sw.batchFolder(file.position), file.Entry)
+	if IsLost(err) || err == nil && digest(data)+batchSuffix != file.Name {
+		sw.store.removeCopies(sw.batchKey(file))
 		return batch{}, false, nil
 	}
 	if err != nil {

@@ -111,6 +111,9 @@ func (sw *Sweep) bind(ctx context.Context, position int, d targetinfo.Descriptio
 	if _, err := putRecord(ctx, sw.store.blobs, sw.bindingKey(position, epoch), binding); err != nil {
 		return nil, fmt.Errorf("binding %s: %w", binding.Target, err)
 	}
+	if err := sw.store.noteChange(ctx, sw.ID); err != nil {
+		return nil, err
+	}
 	return sw.Current(ctx)
 }
 

@@ -71,6 +71,7 @@ type checker struct {
 // derived ones. It deletes no rows, and needs no lock.
 func (s *Store) Check(ctx context.Context, ref string, repair bool) (Checked, error) {
 	c := &checker{Store: s, Checked: Checked{Problems: []Problem{}}, repair: repair, frozen: map[string]error{}}
+	ctx = withoutCompaction(ctx)
 	listings, err := c.scope(ctx, ref)
 	if err != nil {
 		return Checked{}, err
@@ -108,7 +109,7 @@ func (c *checker) scope(ctx context.Context, ref string) ([]listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	listings, err := c.listSweeps(ctx)
+	listings, err := c.listSweeps(c.ListedOnce(ctx))
 	for _, folder := range folders {
 		if folder.IsFolder && isHex(folder.Name, idLength) &&
 			!slices.ContainsFunc(listings, func(l listing) bool { return l.id == folder.Name }) &&
@@ -133,7 +134,7 @@ func (c *checker) checkFiles(ctx context.Context, files []treeFile, problemAt fu
 	for i := 0; i < len(files) && err == nil; i++ {
 		c.Files, c.Bytes = c.Files+1, c.Bytes+files[i].sizeBytes
 		if damaged[i] {
-			err = c.report(problemAt(files[i].key), func() (string, error) { return c.quarantine(ctx, files[i].key) })
+			err = c.report(ctx, problemAt(files[i].key), func() (string, error) { return c.quarantine(ctx, files[i].key) })
 		}
 	}
 	return err
@@ -152,9 +153,12 @@ func (c *checker) verify(ctx context.Context, key string) error {
 }
 
 // report records a problem, and calls repair if the check is to repair.
-func (c *checker) report(p Problem, repair func() (string, error)) (err error) {
+func (c *checker) report(ctx context.Context, p Problem, repair func() (string, error)) (err error) {
 	if c.repair && repair != nil {
 		p.Repair, err = repair()
+		if err == nil && p.Sweep != "" {
+			err = c.noteChange(ctx, p.Sweep)
+		}
 	}
 	c.Problems = append(c.Problems, p)
 	return err
@@ -204,7 +208,7 @@ func (c *checker) checkIndex(ctx context.Context, sources []index.Source) error 
 			where = inside
 		}
 	}
-	return c.report(Problem{Path: where, Fault: err.Error(), Remedy: RemedyRepair}, func() (string, error) {
+	return c.report(ctx, Problem{Path: where, Fault: err.Error(), Remedy: RemedyRepair}, func() (string, error) {
 		return "emptied, to be filled on its next use", c.useIndex(ctx, func(ix *index.Index) error {
 			c.indexEpoch++
 			return ix.Reset(ctx)

@@ -37,7 +37,7 @@ func (c *checker) checkSweep(ctx context.Context, l listing) error {
 	if sw == nil {
 		// Quarantining the manifest would hide the sweep, and free the files that it names.
 		p := Problem{Path: sweepKey(l.id, manifestName), Sweep: l.id, Fault: faultOfLost(l.err), Remedy: RemedySource}
-		return c.report(p, nil)
+		return c.report(ctx, p, nil)
 	}
 	before := len(c.Problems)
 	err := c.checkFiles(ctx, own.files, func(key string) Problem {
@@ -85,7 +85,7 @@ func (c *checker) checkFrozen(ctx context.Context, sw *Sweep) error {
 		if IsLost(err) {
 			// A damaged one can stay, since it is never read unchecked and freezing replaces it.
 			fault := faultOfLost(err) + ": the frozen copy of " + name
-			err = c.report(Problem{Path: key, Sweep: sw.ID, Fault: fault, Remedy: RemedySource}, nil)
+			err = c.report(ctx, Problem{Path: key, Sweep: sw.ID, Fault: fault, Remedy: RemedySource}, nil)
 		}
 		if err != nil {
 			return err
@@ -108,7 +108,7 @@ func (c *checker) checkPlans(ctx context.Context, sw *Sweep, known []Problem) (b
 		plan, _, err := sw.plan(ctx, position)
 		if IsLost(err) {
 			p.Remedy = RemedySource
-			return false, c.report(p, nil)
+			return false, c.report(ctx, p, nil)
 		}
 		if err != nil {
 			return false, err
@@ -118,7 +118,7 @@ func (c *checker) checkPlans(ctx context.Context, sw *Sweep, known []Problem) (b
 			return "written again", err
 		}
 		if at := slices.IndexFunc(known, func(other Problem) bool { return other.Path == p.Path }); at < 0 {
-			err = c.report(p, restore)
+			err = c.report(ctx, p, restore)
 		} else if c.repair {
 			known[at].Repair, err = restore()
 		}
@@ -146,14 +146,14 @@ func (c *checker) checkResults(ctx context.Context, sw *Sweep) error {
 	switch hasResults := err == nil; {
 	case !finished && hasResults && progress.State != StateRunning:
 		// The file may be the last copy of those rows.
-		return c.report(gaps, func() (string, error) {
+		return c.report(ctx, gaps, func() (string, error) {
 			if _, err := c.quarantine(ctx, key); err != nil {
 				return "", err
 			}
 			return resultsName + " moved to " + damagedFolder + "/", c.blobs.Delete(ctx, sw.key(resultsRecordName))
 		})
 	case !finished && sw.Origin != nil:
-		return c.report(gaps, nil)
+		return c.report(ctx, gaps, nil)
 	case !finished:
 		return nil
 	case !hasResults:
@@ -166,7 +166,7 @@ func (c *checker) checkResults(ctx context.Context, sw *Sweep) error {
 	if !IsLost(err) {
 		return err
 	}
-	return c.report(Problem{Path: key, Sweep: sw.ID, Fault: faultOfLost(err), Remedy: RemedyRepair}, func() (string, error) {
+	return c.report(ctx, Problem{Path: key, Sweep: sw.ID, Fault: faultOfLost(err), Remedy: RemedyRepair}, func() (string, error) {
 		return "written again", sw.WithSnapshot(ctx, func(s *Snapshot) error {
 			if err := s.Progress.checkComplete(); err != nil {
 				return err

@@ -1,13 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/warpsweep/warpsweep/internal/base/suggest"
 )
@@ -16,62 +14,13 @@ const (
 	lastRunName = "last-run.json"
 	// Shorter prefixes of an id are too easily a mistyped name.
 	minIDPrefix = 4
+	// So many of a name's newest sweeps are read afresh, in case one was run and its change never noted.
+	rereadNamesakes = 3
 )
-
-// A lastRun decides which sweep a name means. It repeats the name so that a
-// damaged sweep is reported, rather than skipped in favour of an older one of that name.
-type lastRun struct {
-	Name string    `json:"name"`
-	Time time.Time `json:"time"`
-}
-
-// A listing is a sweep, or the error that says why it cannot be read.
-type listing struct {
-	lastRun
-	id    string
-	sweep *Sweep
-	err   error
-}
-
-// listSweeps puts the sweep most recently run first.
-func (s *Store) listSweeps(ctx context.Context) ([]listing, error) {
-	entries, err := s.blobs.List(ctx, sweepsFolder)
-	if err != nil {
-		return nil, err
-	}
-	listings := make([]listing, len(entries))
-	err = inParallel(ctx, len(entries), func(ctx context.Context, i int) (err error) {
-		listings[i], err = s.listingOf(ctx, entries[i].Name)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	// These are not sweeps, or not yet.
-	listings = slices.DeleteFunc(listings, func(l listing) bool { return errors.Is(l.err, fs.ErrNotExist) })
-	slices.SortStableFunc(listings, func(a, b listing) int { return b.Time.Compare(a.Time) })
-	return listings, nil
-}
-
-// listingOf fails only if the store does.
-func (s *Store) listingOf(ctx context.Context, id string) (listing, error) {
-	l := listing{id: id}
-	l.sweep, l.err = s.Sweep(ctx, id)
-	switch {
-	case errors.Is(l.err, fs.ErrNotExist):
-		return l, nil
-	case l.err != nil && !errors.Is(l.err, errDamaged) && !errors.Is(l.err, errNewer):
-		return l, l.err
-	}
-	_, err := findRecord(ctx, s.blobs, sweepKey(id, lastRunName), &l.lastRun)
-	if l.sweep != nil {
-		l.lastRun = lastRun{l.sweep.Spec.Name, cmp.Or(l.Time, l.sweep.Created)}
-	}
-	return l, err
-}
 
 // Sweeps returns every sweep, the one most recently run first. One whose
 // manifest is damaged, or of a newer format, is left out, with an error in unreadable.
+// In a bucket they come from this machine's catalog, unless ctx is that of [Store.ListedOnce].
 func (s *Store) Sweeps(ctx context.Context) (sweeps []*Sweep, unreadable []error, err error) {
 	listings, err := s.listSweeps(ctx)
 	for _, l := range listings {
@@ -90,14 +39,41 @@ func (s *Store) Find(ctx context.Context, ref string) (*Sweep, error) {
 	if sw, err := s.Sweep(ctx, ref); !errors.Is(err, fs.ErrNotExist) {
 		return sw, err
 	}
-	listings, err := s.listSweeps(ctx)
+	listings, err := s.listAround(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
+	return s.choose(listings, ref)
+}
+
+// listAround is [Store.listSweeps], with the sweeps that a name or an id may mean read afresh.
+func (s *Store) listAround(ctx context.Context, ref string) ([]listing, error) {
+	listings, err := s.listSweeps(ctx)
+	if err != nil || s.cache == nil {
+		return listings, err
+	}
+	namesakes := 0
+	for i := range listings {
+		l := &listings[i]
+		if l.Name == ref && namesakes < rereadNamesakes || isPrefix(ref, l.id) {
+			if err := s.refresh(ctx, l); err != nil {
+				return nil, err
+			}
+			if l.Name == ref {
+				namesakes++
+			}
+		}
+	}
+	return sortListings(listings), nil
+}
+
+func isPrefix(ref, id string) bool { return len(ref) >= minIDPrefix && strings.HasPrefix(id, ref) }
+
+func (s *Store) choose(listings []listing, ref string) (*Sweep, error) {
 	var names []string
 	var prefixed []listing
 	for _, l := range listings {
-		if len(ref) >= minIDPrefix && strings.HasPrefix(l.id, ref) {
+		if isPrefix(ref, l.id) {
 			prefixed = append(prefixed, l)
 		}
 		if l.Name == ref {
@@ -121,11 +97,14 @@ func (s *Store) Find(ctx context.Context, ref string) (*Sweep, error) {
 // findEvenIfDamaged is [Store.Find] for the verbs that deal with damage. The listing
 // has no sweep if its manifest is damaged, and no error either if that is missing.
 func (s *Store) findEvenIfDamaged(ctx context.Context, ref string) (listing, error) {
-	listings, err := s.listSweeps(ctx)
+	listings, err := s.listAround(ctx, ref)
 	if err != nil {
 		return listing{}, err
 	}
-	sw, err := s.Find(ctx, ref)
+	sw, err := s.Sweep(ctx, ref)
+	if errors.Is(err, fs.ErrNotExist) {
+		sw, err = s.choose(listings, ref)
+	}
 	if errors.Is(err, errNewer) {
 		return listing{}, err
 	}

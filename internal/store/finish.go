@@ -36,6 +36,8 @@ type resultsRecord struct {
 // file unless it is current. If there are gaps, the error matches
 // [ErrIncomplete] and [Sweep.Remaining] lists them.
 func (sw *Sweep) Finish(ctx context.Context) (progress Progress, err error) {
+	sw.store.expire(ctx, sw.key(), sweepsFolder, changesFolder)
+	ctx = sw.listedOnce(ctx)
 	err = sw.WithSnapshot(ctx, func(s *Snapshot) error {
 		progress = s.Progress
 		return s.EnsureResults(ctx)

@@ -71,8 +71,12 @@ func (s *Store) findOrAssignID(ctx context.Context, wanted manifest) (string, ma
 	}
 	slices.SortStableFunc(sweeps, func(a, b *Sweep) int { return b.Created.Compare(a.Created) })
 	if at := slices.IndexFunc(sweeps, func(sw *Sweep) bool { return sw.satisfies(wanted) }); at >= 0 {
-		sw := sweeps[at]
-		if finished, err := s.needsNewGeneration(ctx, sw.ID, wanted); err != nil || !finished {
+		sw, err := sweeps[at].Current(ctx)
+		if err != nil {
+			return "", wanted, err
+		}
+		finished, err := s.needsNewGeneration(ctx, sw.ID, wanted)
+		if err != nil || !finished && sw.satisfies(wanted) {
 			return sw.ID, sw.manifest, err
 		}
 	}
@@ -81,6 +85,9 @@ func (s *Store) findOrAssignID(ctx context.Context, wanted manifest) (string, ma
 		if err != nil {
 			return "", wanted, err
 		}
+		if slices.ContainsFunc(sweeps, func(listed *Sweep) bool { return listed.ID == id }) {
+			continue // it is bound otherwise, or a later sweep has superseded it
+		}
 		// Another process may just have frozen it. A lost manifest is written again.
 		sw, err := s.Sweep(ctx, id)
 		if err != nil && !IsLost(err) {
@@ -88,9 +95,6 @@ func (s *Store) findOrAssignID(ctx context.Context, wanted manifest) (string, ma
 		}
 		if err == nil && !sw.satisfies(wanted) {
 			continue
-		}
-		if err == nil && slices.ContainsFunc(sweeps, func(listed *Sweep) bool { return listed.ID == id }) {
-			continue // a later sweep has superseded it
 		}
 		if finished, err := s.needsNewGeneration(ctx, id, wanted); err != nil || !finished {
 			return id, wanted, err
@@ -135,10 +139,9 @@ func (s *Store) writeFrozen(ctx context.Context, id string, m manifest, files ma
 		return err
 	}
 	defer release()
-	for sum, data := range files {
-		if err := putContent(ctx, s.blobs, fileKey(sum), data); err != nil {
-			return err
-		}
+	s.expire(ctx, sweepKey(id)) // it may have been removed before the lease was taken
+	if err := s.putFiles(ctx, files); err != nil {
+		return err
 	}
 	for _, plan := range plans {
 		if err := putContent(ctx, s.blobs, listKey(id, digest(plan)), plan); err != nil {
@@ -151,7 +154,21 @@ func (s *Store) writeFrozen(ctx context.Context, id string, m manifest, files ma
 	}
 	_, err = s.readManifest(ctx, id)
 	if IsLost(err) {
-		return replaceRecord(ctx, s.blobs, sweepKey(id, manifestName), m)
+		err = replaceRecord(ctx, s.blobs, sweepKey(id, manifestName), m)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.noteChange(ctx, id)
+}
+
+// putFiles needs a start lease.
+func (s *Store) putFiles(ctx context.Context, files map[string][]byte) error {
+	ctx = s.forFiles(ctx, len(files))
+	for sum, data := range files {
+		if err := putContent(ctx, s.blobs, fileKey(sum), data); err != nil {
+			return err
+		}
+	}
+	return nil
 }

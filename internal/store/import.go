@@ -90,7 +90,7 @@ func (sw *Sweep) writeImported(ctx context.Context, position int, t ImportedTarg
 		if err != nil {
 			return err
 		}
-		if err := sw.putBatch(ctx, position, data); err != nil {
+		if _, err := sw.putBatch(ctx, position, data); err != nil {
 			return err
 		}
 		first += len(chunk)

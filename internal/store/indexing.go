@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,18 +47,55 @@ func (sw *Sweep) Reusable(ctx context.Context, pointIDs []string) (map[string]Re
 	}
 	err := sw.store.useIndex(ctx, func(ix *index.Index) error {
 		if sw.syncedEpoch != sw.store.indexEpoch {
-			if err := sw.store.syncAll(ctx, ix, sw.mayReuse); err != nil {
+			synced, err := sw.store.syncAll(ctx, ix, sw.mayReuse)
+			if err != nil {
 				return err
 			}
-			sw.syncedEpoch = sw.store.indexEpoch
+			sw.syncedEpoch, sw.suppliers = sw.store.indexEpoch, synced
 		}
-		rows, err := ix.Reusable(ctx, sw.ID, pointIDs)
+		rows, err := sw.lookUp(ctx, ix, pointIDs)
 		for _, row := range rows {
 			reusable[row.PointID] = Reused{row.Outcome, row.ReusedFrom, row.FoundIn}
 		}
 		return err
 	})
 	return reusable, err
+}
+
+// lookUp returns only rows of sweeps that it has listed. The catalog does not show
+// a row that was replaced outside a run, as one is when `pareto` finds its output wrong.
+func (sw *Sweep) lookUp(ctx context.Context, ix *index.Index, pointIDs []string) ([]index.ReusableRow, error) {
+	for {
+		rows, err := ix.Reusable(ctx, sw.ID, pointIDs)
+		if err != nil || sw.store.cache == nil {
+			return rows, err
+		}
+		listed := len(sw.suppliers)
+		for _, row := range rows {
+			if sw.suppliers[row.FoundIn] {
+				continue
+			}
+			if err := sw.store.syncSupplier(ctx, ix, row.FoundIn); err != nil {
+				return nil, err
+			}
+			sw.suppliers[row.FoundIn] = true
+		}
+		if len(sw.suppliers) == listed {
+			return rows, nil
+		}
+	}
+}
+
+func (s *Store) syncSupplier(ctx context.Context, ix *index.Index, id string) error {
+	ctx = s.withListing(ctx, sweepKey(id))
+	supplier, err := s.Sweep(ctx, id)
+	if IsLost(err) || errors.Is(err, errNewer) {
+		return ix.Prune(ctx, func(other string) bool { return other != id })
+	}
+	if err != nil {
+		return err
+	}
+	return ix.Sync(ctx, supplier.source(ctx))
 }
 
 // The values of a sweep's syncedEpoch that are no epoch.
@@ -92,7 +130,7 @@ func (sw *Sweep) mayReuse(other *Sweep) bool {
 func (s *Store) Query(ctx context.Context, sql string) (index.Answer, error) {
 	var answer index.Answer
 	query := func(ix *index.Index) (err error) {
-		err = s.syncAll(ctx, ix, func(*Sweep) bool { return true })
+		_, err = s.syncAll(s.ListedOnce(ctx), ix, func(*Sweep) bool { return true })
 		if err == nil {
 			answer, err = ix.Query(ctx, sql)
 		}
@@ -147,29 +185,62 @@ func (s *Store) openIndex(ctx context.Context) (*index.Index, error) {
 	return ix, nil
 }
 
-// syncAll brings the index up to date for the sweeps that are wanted.
-func (s *Store) syncAll(ctx context.Context, ix *index.Index, wanted func(*Sweep) bool) error {
-	// Asked of the store each time, since another process may have just frozen it.
-	err := ix.Prune(ctx, func(id string) bool {
-		_, err := s.Sweep(ctx, id)
-		return !IsLost(err)
-	})
+// syncAll brings the index up to date for the sweeps that are wanted, and returns those that it had to list.
+func (s *Store) syncAll(ctx context.Context, ix *index.Index, wanted func(*Sweep) bool) (map[string]bool, error) {
+	listings, err := s.listSweeps(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	sweeps, _, err := s.Sweeps(ctx)
+	versions, err := ix.Versions(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, sw := range sweeps {
-		if !wanted(sw) {
-			continue
-		}
-		if err := ix.Sync(ctx, sw.source(ctx)); err != nil {
-			return fmt.Errorf("indexing sweep %s: %w", sw.ID, err)
+	readable := map[string]bool{}
+	var stale []listing
+	for _, l := range listings {
+		readable[l.id] = l.err == nil
+		trusted := l.idle && versions[l.id] == l.version() && ctx.Value(listedOnceKey{}) == nil
+		if l.err == nil && !trusted && wanted(l.sweep) {
+			stale = append(stale, l)
 		}
 	}
-	return nil
+	if err := ix.Prune(ctx, func(id string) bool { return readable[id] || s.hasAppeared(ctx, id) }); err != nil {
+		return nil, err
+	}
+	ctx = s.forReading(ctx, len(stale), len(listings))
+	synced := map[string]bool{}
+	for _, l := range stale {
+		done, err := s.syncListed(ctx, ix, l)
+		if err != nil {
+			return nil, fmt.Errorf("indexing sweep %s: %w", l.id, err)
+		}
+		if done {
+			synced[l.id] = true
+		}
+	}
+	return synced, nil
+}
+
+// hasAppeared is for an indexed sweep that was not listed, which another process may just have frozen.
+func (s *Store) hasAppeared(ctx context.Context, id string) bool {
+	_, err := s.readManifest(ctx, id)
+	if IsLost(err) {
+		s.removeCopies(sweepKey(id))
+	}
+	return !IsLost(err)
+}
+
+func (s *Store) syncListed(ctx context.Context, ix *index.Index, l listing) (synced bool, err error) {
+	if s.cache != nil {
+		ctx = s.withListing(ctx, sweepKey(l.id))
+		if err := s.refresh(ctx, &l); err != nil || l.err != nil {
+			return false, err
+		}
+	}
+	if err := ix.Sync(ctx, l.sweep.source(ctx)); err != nil {
+		return false, err
+	}
+	return true, ix.SetVersion(ctx, l.id, l.version())
 }
 
 func (sw *Sweep) source(ctx context.Context) index.Source {
@@ -186,10 +257,11 @@ func (sw *Sweep) source(ctx context.Context) index.Source {
 	if sw.Origin != nil {
 		source.Metrics = column.Names(sw.Origin.Metrics)
 	}
+	var stamps map[string]string
 	source.List = func() (map[string]string, error) {
-		stamps := map[string]string{}
+		stamps = map[string]string{}
 		for position := range sw.Targets {
-			files, err := sw.listBatches(ctx, position)
+			files, err := sw.listCompacted(ctx, position)
 			if err != nil {
 				return nil, err
 			}
@@ -197,12 +269,18 @@ func (sw *Sweep) source(ctx context.Context) index.Source {
 				stamps[sw.targetFolder(position)+"/"+file.Name] = file.Stamp
 			}
 		}
-		return stamps, nil
+		return maps.Clone(stamps), nil
 	}
 	source.Load = func(name string) (index.Batch, error) {
 		folder, file, _ := strings.Cut(name, "/")
 		position := positions[folder]
-		b, valid, err := sw.readBatch(ctx, batchFile{position, blob.Entry{Name: file}})
+		listed := batchFile{position, blob.Entry{Name: file, Stamp: stamps[name]}}
+		b, valid, err := sw.readBatch(ctx, listed)
+		if !valid && err == nil {
+			if _, err = sw.store.blobs.Stat(ctx, sw.batchKey(listed)); IsLost(err) {
+				err = index.ErrGone
+			}
+		}
 		if !valid {
 			return index.Batch{}, err
 		}

@@ -120,7 +120,7 @@ func (s *Store) Owns(path string) bool {
 	}
 	inside, err := filepath.Rel(resolve(s.location), resolve(path))
 	top, _, _ := strings.Cut(filepath.ToSlash(inside), "/")
-	own := []string{markerKey, sweepsFolder, filesFolder, localFolder, clusterFolder, leasesFolder, damagedFolder}
+	own := []string{markerKey, sweepsFolder, filesFolder, localFolder, changesFolder, clusterFolder, leasesFolder, damagedFolder}
 	return err == nil && slices.Contains(own, top)
 }
 

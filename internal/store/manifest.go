@@ -80,20 +80,24 @@ func (s *Store) Sweep(ctx context.Context, id string) (*Sweep, error) {
 	return s.newSweep(id, m).Current(ctx)
 }
 
-func (s *Store) readManifest(ctx context.Context, id string) (m manifest, err error) {
+func (s *Store) readManifest(ctx context.Context, id string) (manifest, error) {
 	key := sweepKey(id, manifestName)
 	e, err := getEnvelope(ctx, s.blobs, key)
 	if err != nil {
 		return manifest{}, err
 	}
+	return decodeManifest(key, e.Record)
+}
+
+func decodeManifest(key string, record []byte) (m manifest, err error) {
 	// Read alone, since a newer format may give the other keys new shapes.
 	var header struct {
 		Format int `json:"format"`
 	}
-	if json.Unmarshal(e.Record, &header) == nil && header.Format > Format {
+	if json.Unmarshal(record, &header) == nil && header.Format > Format {
 		return manifest{}, inputErrorf("it has format %d, and this warpsweep reads up to format %d; %w", header.Format, Format, errNewer)
 	}
-	if json.Unmarshal(e.Record, &m) != nil || m.Spec == nil || len(m.Targets) != len(m.Spec.Targets) {
+	if json.Unmarshal(record, &m) != nil || m.Spec == nil || len(m.Targets) != len(m.Spec.Targets) {
 		return manifest{}, damagedError(key)
 	}
 	return m, nil

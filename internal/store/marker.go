@@ -49,25 +49,36 @@ func putMarker(ctx context.Context, blobs blob.Store) error {
 	return err
 }
 
-// getMarker returns the zero marker for a file that is not one.
-func getMarker(ctx context.Context, blobs blob.Store) (m marker, err error) {
-	r, err := blobs.Get(ctx, markerKey)
+// getMarker returns the zero marker for a file that is not one. Only a bucket describes the file.
+func getMarker(ctx context.Context, blobs blob.Store) (m marker, file blob.Entry, err error) {
+	var r io.ReadCloser
+	if remote, isRemote := blobs.(blob.Remote); isRemote {
+		r, file, err = remote.Open(ctx, markerKey)
+	} else {
+		r, err = blobs.Get(ctx, markerKey)
+	}
 	if err != nil {
-		return marker{}, err
+		return marker{}, file, err
 	}
 	data, err := io.ReadAll(io.LimitReader(r, maxMarkerBytes))
 	_ = json.Unmarshal(data, &m)
-	return m, errors.Join(err, r.Close())
+	return m, file, errors.Join(err, r.Close())
 }
 
 func (s *Store) readMarker(ctx context.Context) (marker, error) {
-	// The marker is the first thing written. So, listed before it is read, a
-	// store that another process is just creating cannot look like a foreign folder.
-	entries, err := s.blobs.List(ctx, ".")
+	m, file, err := getMarker(ctx, s.blobs)
+	var entries []blob.Entry
 	if err != nil {
-		return marker{}, fmt.Errorf("opening the store: %w", err)
+		// The marker is the first thing written. So, read again after the listing,
+		// a store that another process is just creating cannot look like a foreign folder.
+		if entries, err = s.blobs.List(ctx, "."); err != nil {
+			return marker{}, fmt.Errorf("opening the store: %w", err)
+		}
+		m, file, err = getMarker(ctx, s.blobs)
 	}
-	m, err := getMarker(ctx, s.blobs)
+	if isURL(s.location) {
+		s.bucketPlace = Place{fmt.Sprint("uploaded ", file.Modified.Unix()), strings.TrimRight(s.location, "/")}
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		for _, e := range entries {
 			if !strings.HasPrefix(e.Name, ".") && e.Name != "lost+found" {
@@ -93,7 +104,7 @@ func (s *Store) readMarker(ctx context.Context) (marker, error) {
 
 // Replacement opens the store that is now at this one's location, if that is known to be another.
 func (s *Store) Replacement(ctx context.Context) *Store {
-	if m, _ := getMarker(ctx, s.blobs); m.UUID == "" || m.UUID == s.uuid {
+	if m, _, _ := getMarker(ctx, s.blobs); m.UUID == "" || m.UUID == s.uuid {
 		return nil
 	}
 	successor, _ := Open(ctx, s.location)

@@ -41,15 +41,7 @@ func (sw *Sweep) mergeBatchesOf(ctx context.Context, target string) (*mergedRows
 
 // mergeBatches keeps one row for each point: that of the highest round, and then of the lowest file name.
 func (sw *Sweep) mergeBatches(ctx context.Context, position int) (*mergedRows, error) {
-	files, err := sw.listBatches(ctx, position)
-	if err != nil {
-		return nil, err
-	}
-	summaries := make([]*summary, len(files))
-	err = inParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
-		summaries[i], err = sw.summaryOf(ctx, files[i])
-		return err
-	})
+	files, summaries, err := sw.summariseBatches(sw.listedOnce(ctx), position)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +63,33 @@ func (sw *Sweep) mergeBatches(ctx context.Context, position int) (*mergedRows, e
 	}
 	m.rows = slices.CompactFunc(sortByPoint(m.rows), func(a, b rowRef) bool { return a.point == b.point })
 	return m, nil
+}
+
+// summariseBatches gives no summary for a damaged batch. If one has gone, it starts again, since a newer one has its rows.
+func (sw *Sweep) summariseBatches(ctx context.Context, position int) ([]batchFile, []*summary, error) {
+	var unreadBefore []batchFile
+	for {
+		files, err := sw.listCompacted(ctx, position)
+		if err != nil {
+			return nil, nil, err
+		}
+		summaries := make([]*summary, len(files))
+		err = inParallel(ctx, len(files), func(ctx context.Context, i int) (err error) {
+			summaries[i], err = sw.summaryOf(ctx, files[i])
+			return err
+		})
+		var unread []batchFile
+		for i, s := range summaries {
+			if s == nil {
+				unread = append(unread, files[i])
+			}
+		}
+		sameFile := func(a, b batchFile) bool { return a.Name == b.Name && a.Stamp == b.Stamp }
+		if err != nil || len(unread) == 0 || slices.EqualFunc(unread, unreadBefore, sameFile) {
+			return files, summaries, err
+		}
+		unreadBefore = unread
+	}
 }
 
 // find returns the position of a point among the rows.

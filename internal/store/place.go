@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strings"
 )
 
 // A Place tells a store from its copies, which have its UUID. It is zero on a medium that offers nothing to tell them by.
@@ -18,10 +17,9 @@ type Place struct {
 }
 
 // Place returns where the store is now.
-func (s *Store) Place(ctx context.Context) (Place, error) {
+func (s *Store) Place(context.Context) (Place, error) {
 	if isURL(s.location) {
-		entry, err := s.blobs.Stat(ctx, markerKey)
-		return Place{fmt.Sprint("uploaded ", entry.Modified.Unix()), strings.TrimRight(s.location, "/")}, err
+		return s.bucketPlace, nil
 	}
 	volume, hasInodes := volumeOf(s.location)
 	marker, folder := inodeOf(filepath.Join(s.location, markerKey)), inodeOf(s.location)

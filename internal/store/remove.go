@@ -69,14 +69,21 @@ func (r *removal) removeUnderLease(ctx context.Context) error {
 		return err
 	}
 	// The manifest goes first: a sweep is whole or absent.
-	var own tree
-	if err := errors.Join(r.walk(ctx, sweepKey(r.id), &own), r.walk(ctx, damagedFolder+"/"+sweepKey(r.id), &own)); err != nil {
-		return err
+	key := sweepKey(r.id, manifestName)
+	file, err := r.blobs.Stat(ctx, key)
+	if err == nil {
+		err = r.deleteAll(ctx, []treeFile{{key, file.SizeBytes}})
 	}
-	if err := r.blobs.Delete(ctx, sweepKey(r.id, manifestName)); err != nil {
+	if err != nil && !IsLost(err) {
 		return err
 	}
 	r.unlisted = true
+	// Listed only now, since a compaction may add files for as long as there is a manifest.
+	var own tree
+	err = errors.Join(r.noteChange(ctx, r.id), r.walk(ctx, sweepKey(r.id), &own), r.walk(ctx, damagedFolder+"/"+sweepKey(r.id), &own))
+	if err != nil {
+		return fmt.Errorf("%w; `warpsweep remove %s` deletes the rest", err, r.id)
+	}
 	unused, err := r.unusedFiles(ctx, startLeases)
 	if err != nil {
 		return err
@@ -84,9 +91,13 @@ func (r *removal) removeUnderLease(ctx context.Context) error {
 	if err := r.deleteAll(ctx, append(unused, own.files...)); err != nil {
 		return fmt.Errorf("%w; `warpsweep remove %s` deletes the rest", err, r.id)
 	}
-	for _, folder := range own.folders {
-		_ = r.blobs.Delete(ctx, folder) // an empty one does no harm
+	if r.cache != nil {
+		own.folders = []string{changeKey(r.id)} // a bucket has no folders
 	}
+	for _, folder := range own.folders {
+		_ = r.blobs.Delete(ctx, folder) // it does no harm
+	}
+	r.removeCopies(sweepKey(r.id))
 	_ = os.RemoveAll(r.summariesDir(r.id))
 	_ = os.Remove((&Sweep{ID: r.id, store: r.Store}).LogPath())
 	return nil

@@ -71,7 +71,10 @@ func (r Run) Shared() bool { return r.Token != "" && r.Ending == nil && !r.Priva
 
 // PutRun records the sweep's latest run, and asks the store's workers to serve it unless it is private.
 func (sw *Sweep) PutRun(ctx context.Context, run Run) error {
-	if err := replaceRecord(ctx, sw.store.blobs, sw.key(runName), run); err != nil || run.Private {
+	if err := replaceRecord(ctx, sw.store.blobs, sw.key(runName), run); err != nil {
+		return err
+	}
+	if err := sw.store.noteChange(ctx, sw.ID); err != nil || run.Private {
 		return err
 	}
 	_, err := sw.store.blobs.PutIfAbsent(ctx, activeRunKey(ActiveRun{sw.ID, run.Token}), nil)

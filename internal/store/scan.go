@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -109,54 +110,102 @@ type pick struct{ row, place uint32 }
 // read reads once each batch that has a wanted row, and calls take for those rows, one call at a time.
 func (s *Snapshot) read(ctx context.Context, columns []column.Column, positions []int, take func(*arrowfile.Reader, pick) error) error {
 	columns = s.sweep.overlay.withKey(columns)
-	files, picks, err := s.picks(positions)
-	if err != nil {
-		return err
+	picked, err := s.picks(positions)
+	for err == nil && len(picked) > 0 {
+		if picked, err = s.sweep.readPicks(ctx, columns, picked, take); err == nil {
+			picked, err = s.sweep.relocate(ctx, picked)
+		}
 	}
+	return err
+}
+
+// batchPicks is a batch, with the rows that are wanted of it.
+type batchPicks struct {
+	validBatch
+	picks []pick
+}
+
+// readPicks returns the batches that can no longer be read.
+func (sw *Sweep) readPicks(
+	ctx context.Context, columns []column.Column, picked []batchPicks, take func(*arrowfile.Reader, pick) error,
+) (lost []batchPicks, err error) {
 	var turn sync.Mutex
 	var failed error // so that a visitor that has returned an error is not called again
-	return inParallel(ctx, len(files), func(ctx context.Context, i int) error {
-		if len(picks[i]) == 0 {
+	err = inParallel(ctx, len(picked), func(ctx context.Context, i int) error {
+		from := picked[i]
+		if len(from.picks) == 0 {
 			return nil
 		}
-		reader, err := s.sweep.selectFrom(ctx, files[i], columns)
+		reader, err := sw.selectFrom(ctx, from.file, columns)
+		turn.Lock()
+		defer turn.Unlock()
+		if errors.Is(err, errChanged) {
+			lost = append(lost, from)
+			return nil
+		}
 		if err != nil {
 			return err
 		}
-		turn.Lock()
-		defer turn.Unlock()
-		for n := 0; n < len(picks[i]) && failed == nil; n++ {
-			failed = take(reader, picks[i][n])
+		for n := 0; n < len(from.picks) && failed == nil; n++ {
+			failed = take(reader, from.picks[n])
 		}
 		return failed
 	})
+	return lost, err
 }
 
-// picks returns every batch, with the rows that are wanted of it.
-func (s *Snapshot) picks(positions []int) (files []batchFile, picks [][]pick, err error) {
-	firsts := make([]int, len(s.targets))
-	for target, stored := range s.targets {
-		firsts[target] = len(files)
-		for _, b := range stored.batches {
-			files = append(files, b.file)
+// relocate finds the rows of lost batches in those that a compaction has put in their place.
+func (sw *Sweep) relocate(ctx context.Context, lost []batchPicks) (found []batchPicks, err error) {
+	slices.SortFunc(lost, func(a, b batchPicks) int { return a.file.position - b.file.position })
+	var now *mergedRows
+	var first int // of now's batches in found
+	for _, from := range lost {
+		if now == nil || now.position != from.file.position {
+			sw.store.expire(ctx, sw.key())
+			if now, err = sw.mergeBatches(ctx, from.file.position); err != nil {
+				return nil, err
+			}
+			first = len(found)
+			for _, b := range now.batches {
+				found = append(found, batchPicks{validBatch: b})
+			}
+		}
+		for _, p := range from.picks {
+			at, has := now.find(from.points[p.row])
+			if !has || now.batches[now.rows[at].batch].Round != from.Round {
+				return nil, fmt.Errorf("reading %s: %w", sw.batchKey(from.file), errChanged)
+			}
+			to := &found[first+int(now.rows[at].batch)]
+			to.picks = append(to.picks, pick{now.rows[at].row, p.place})
 		}
 	}
-	picks = make([][]pick, len(files))
+	return found, nil
+}
+
+// picks returns every batch.
+func (s *Snapshot) picks(positions []int) (picked []batchPicks, err error) {
+	firsts := make([]int, len(s.targets))
+	for target, stored := range s.targets {
+		firsts[target] = len(picked)
+		for _, b := range stored.batches {
+			picked = append(picked, batchPicks{validBatch: b})
+		}
+	}
 	for place := range s.count(positions) {
 		position := place
 		if positions != nil {
 			position = positions[place]
 		}
 		if position < 0 || position >= s.Len() {
-			return nil, nil, fmt.Errorf("there is no row at position %d of %d", position, s.Len())
+			return nil, fmt.Errorf("there is no row at position %d of %d", position, s.Len())
 		}
 		target, _ := slices.BinarySearch(s.ends, position+1)
-		from, _ := s.Span(target)
-		ref := s.targets[target].rows[position-from]
-		file := firsts[target] + int(ref.batch)
-		picks[file] = append(picks[file], pick{ref.row, uint32(place)})
+		start, _ := s.Span(target)
+		ref := s.targets[target].rows[position-start]
+		from := &picked[firsts[target]+int(ref.batch)]
+		from.picks = append(from.picks, pick{ref.row, uint32(place)})
 	}
-	return files, picks, nil
+	return picked, nil
 }
 
 func (sw *Sweep) selectFrom(ctx context.Context, file batchFile, columns []column.Column) (*arrowfile.Reader, error) {

@@ -32,6 +32,7 @@ type Snapshot struct {
 
 // Snapshot lists the sweep's batches, and reads those that are new to this machine.
 func (sw *Sweep) Snapshot(ctx context.Context) (*Snapshot, error) {
+	ctx = sw.listedOnce(ctx)
 	// Asked first, so that a run that ends meanwhile is not taken for a stopped one.
 	state := sw.RunState(ctx)
 

@@ -39,6 +39,9 @@ func (sw *Sweep) Steps(ctx context.Context, target string, known []Step) ([]Step
 	if err != nil {
 		return nil, err
 	}
+	if len(known) == 0 {
+		ctx = sw.listedOnce(ctx) // there may be hundreds
+	}
 	for !ended(known) {
 		e, err := getEnvelope(ctx, sw.store.blobs, sw.stepKey(position, len(known)))
 		if IsLost(err) {

@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -47,12 +48,20 @@ type Store struct {
 	location string
 	uuid     string
 	localDir string
+	// cache is blobs again for a bucket, and nil for a folder.
+	cache *blob.Cached
+	// bucketPlace is zero for a folder, which may move.
+	bucketPlace Place
 	// summariesRoot is the folder of this user's summaries.
 	summariesRoot func() string
 
 	staleSummaries sync.Map // the keys of batches whose summaries must not be used
 
 	heartbeats heartbeatCache
+
+	compactAfter int
+	compacting   sync.Mutex
+	leftSmall    map[string]int // by folder, the small batches that the last compaction left
 
 	indexMu    sync.Mutex
 	index      *index.Index // opened on first use
@@ -119,10 +128,13 @@ func asInputError(err error) error {
 }
 
 func open(ctx context.Context, blobs blob.Store, location string) (*Store, error) {
-	s := &Store{blobs: blobs, location: location}
+	s := &Store{blobs: blobs, location: location, leftSmall: map[string]int{}}
 	m, err := s.readMarker(ctx)
 	if err != nil {
 		return nil, asInputError(err)
+	}
+	if s.compactAfter, err = compactAfter(); err != nil {
+		return nil, err
 	}
 	if disk, isDisk := blobs.(blob.Disk); isDisk {
 		s.blobs = blob.Mounted{Disk: disk, Marker: markerKey, ID: m.UUID}
@@ -130,6 +142,10 @@ func open(ctx context.Context, blobs blob.Store, location string) (*Store, error
 	s.uuid = m.UUID
 	if s.localDir, err = s.findLocalDir(ctx); err != nil {
 		return nil, err
+	}
+	if remote, isRemote := blobs.(blob.Remote); isRemote {
+		s.cache = blob.NewCached(remote, filepath.Join(s.localDir, copiesFolder))
+		s.blobs = s.cache
 	}
 	s.summariesRoot = sync.OnceValue(s.findSummariesRoot)
 	return s, nil

@@ -56,6 +56,11 @@ func ReasonLine(reason string) string {
 	return line
 }
 
+func (b batch) hasResultColumns() bool {
+	_, err := b.table.Select(classColumns)
+	return err == nil
+}
+
 // summarise returns nil if the batch's columns are not those of result rows.
 func (b batch) summarise() *summary {
 	reader, err := b.table.Select(classColumns)
@@ -163,7 +168,23 @@ func decodeSummary(data []byte) *summary {
 func (sw *Sweep) forgetSummary(file batchFile) {
 	sw.store.staleSummaries.Store(sw.batchKey(file), true)
 	sw.summaries.Delete(sw.batchKey(file))
+	sw.store.removeCopies(sw.batchKey(file))
 	_ = os.Remove(sw.summaryPath(file))
+}
+
+// dropSummaries is for batches that have been deleted.
+func (sw *Sweep) dropSummaries(files []batchFile) {
+	kept := map[string]bool{}
+	entries, _ := os.ReadDir(sw.store.summariesDir(sw.ID))
+	for _, e := range entries {
+		kept[e.Name()] = true
+	}
+	for i := 0; i < len(files) && len(kept) > 0; i++ {
+		sw.summaries.Delete(sw.batchKey(files[i]))
+		if path := sw.summaryPath(files[i]); kept[filepath.Base(path)] {
+			_ = os.Remove(path)
+		}
+	}
 }
 
 func (sw *Sweep) summaryPath(file batchFile) string {

@@ -46,6 +46,8 @@ type Sweep struct {
 	// syncedEpoch is the store's indexEpoch when the other sweeps were last
 	// indexed for this one's sake. The store's indexMu guards it.
 	syncedEpoch int
+	// suppliers holds the sweeps that were listed for this one's sake in that epoch.
+	suppliers map[string]bool
 }
 
 func (s *Store) newSweep(id string, m manifest) *Sweep {
@@ -113,6 +115,7 @@ func (sw *Sweep) Frozen(ctx context.Context) (sweep.Spec, error) {
 // FrozenWithTimeout is [Sweep.Frozen] with another time limit for one point, unless that is 0.
 func (sw *Sweep) FrozenWithTimeout(ctx context.Context, timeout time.Duration) (sweep.Spec, error) {
 	files := make(map[string][]byte, len(sw.manifest.Files))
+	ctx = sw.store.forFiles(ctx, len(sw.manifest.Files))
 	for name, sum := range sw.manifest.Files {
 		data, err := getContent(ctx, sw.store.blobs, fileKey(sum), sum)
 		if err != nil {

@@ -14,6 +14,7 @@ type treeFile struct {
 }
 
 func (s *Store) walk(ctx context.Context, folder string, t *tree) error {
+	ctx = s.withListing(ctx, folder)
 	entries, err := s.blobs.List(ctx, folder)
 	if err != nil {
 		return err

@@ -93,17 +93,27 @@ func (r *Runner) Run(ctx context.Context, s *store.Store, targets *Targets, fres
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, lock.Release()) }()
+	share := r.hold(s)
 	sw, err := r.freeze(setup, s, targets, fresh)
 	if err != nil {
 		return Result{}, err
 	}
 	if server := clusterOf(setup, sw); !server.IsZero() {
+		share()
 		if err := lock.Release(); err != nil {
 			return Result{}, err
 		}
 		return r.runShared(ctx, server, sw)
 	}
 	return r.runPrivate(ctx, lock, sw, targets)
+}
+
+// hold spares a bucket most of a private run's requests. It outlasts the run, for the sake of its summary.
+func (r *Runner) hold(s *store.Store) (release func()) {
+	if r.Detach {
+		return func() {} // this process will watch another's writes
+	}
+	return s.Hold()
 }
 
 func (r *Runner) freeze(ctx context.Context, s *store.Store, targets *Targets, fresh bool) (*store.Sweep, error) {
@@ -141,6 +151,7 @@ func (r *Runner) Resume(ctx context.Context, sw *store.Sweep) (_ Result, err err
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, lock.Release()) }()
+	r.hold(sw.Store())
 	targets := newTargets(sw.Spec)
 	defer targets.Close()
 	if sw, err = r.reopenTargets(setup, targets, sw); err != nil {

@@ -95,18 +95,38 @@ func (l Layout) Write(w io.Writer, rows []sweep.Row) error {
 // WriteChunks is Write for rows that come a chunk at a time. Chunks of
 // [RowsPerRecord] rows give the same bytes.
 func (l Layout) WriteChunks(w io.Writer, chunks iter.Seq2[[]sweep.Row, error], options ...ipc.Option) error {
+	return l.WriteRecords(w, l.ChunkRecords(chunks), options...)
+}
+
+// ChunkRecords is [Layout.Records] for rows that come a chunk at a time.
+func (l Layout) ChunkRecords(chunks iter.Seq2[[]sweep.Row, error]) iter.Seq2[arrow.Record, error] {
+	return func(yield func(arrow.Record, error) bool) {
+		for rows, err := range chunks {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for record := range l.Records(rows) {
+				if !yield(record, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// WriteRecords writes records of the layout's schema as an IPC file.
+func (l Layout) WriteRecords(w io.Writer, records iter.Seq2[arrow.Record, error], options ...ipc.Option) error {
 	file, err := ipc.NewFileWriter(&positionWriter{w: w}, append([]ipc.Option{ipc.WithSchema(l.Schema())}, options...)...)
 	if err != nil {
 		return err
 	}
-	for rows, err := range chunks {
+	for record, err := range records {
+		if err == nil {
+			err = file.Write(record)
+		}
 		if err != nil {
 			return err
-		}
-		for record := range l.Records(rows) {
-			if err := file.Write(record); err != nil {
-				return err
-			}
 		}
 	}
 	return file.Close() // which leaves w open

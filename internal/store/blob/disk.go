@@ -110,6 +110,19 @@ func (d Disk) Delete(ctx context.Context, key string) error {
 	return atomicfile.SyncDir(filepath.Dir(path))
 }
 
+// Discard is Delete for a blob whose return after a power cut would do no harm, which saves a folder a sync.
+func Discard(ctx context.Context, s Store, key string) error {
+	m, isFolder := s.(Mounted)
+	if !isFolder {
+		return s.Delete(ctx, key)
+	}
+	path, err := m.Disk.path(ctx, key)
+	if err != nil {
+		return err
+	}
+	return unlessMissing(os.Remove(path))
+}
+
 // RemoveAbandoned deletes what killed writers left behind, as far as it can.
 func (d Disk) RemoveAbandoned(ctx context.Context) {
 	entries, _ := d.List(ctx, TempFolder)

@@ -98,6 +98,9 @@ func (ix *Index) expectedRows(ctx context.Context, source Source) (map[rowKey]ex
 			return nil, false, nil
 		}
 		batch, err := source.Load(name)
+		if errors.Is(err, ErrGone) {
+			return nil, false, nil
+		}
 		if err != nil {
 			return nil, false, err
 		}

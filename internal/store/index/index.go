@@ -42,6 +42,7 @@ CREATE TABLE sweeps (
 	id TEXT PRIMARY KEY, name TEXT, kernel TEXT, created TEXT, fresh INTEGER,
 	points INTEGER, done INTEGER, parameters TEXT, metrics TEXT, imported INTEGER);
 CREATE TABLE batches (sweep_id TEXT, name TEXT, stamp TEXT, PRIMARY KEY (sweep_id, name)) WITHOUT ROWID;
+CREATE TABLE versions (sweep_id TEXT PRIMARY KEY, version TEXT) WITHOUT ROWID;
 CREATE TABLE metrics (sweep_id TEXT, name TEXT, PRIMARY KEY (sweep_id, name)) WITHOUT ROWID;
 CREATE TABLE points (
 	sweep_id TEXT, position INTEGER, point INTEGER, round INTEGER, batch TEXT,

@@ -25,9 +25,12 @@ type Source struct {
 	Points func() (int, error)
 	// List gives the sweep's batches by name, each with a stamp that changes if the file does.
 	List func() (map[string]string, error)
-	// Load gives a listed batch, with no rows if it is damaged.
+	// Load gives a listed batch, with no rows if it is damaged, or [ErrGone].
 	Load func(name string) (Batch, error)
 }
+
+// ErrGone says that a batch has been deleted since it was listed, so that others may have its rows.
+var ErrGone = errors.New("the batch has gone")
 
 // A Batch is rows of one target.
 type Batch struct {
@@ -56,6 +59,14 @@ type querier interface {
 // Sync makes the index agree with a sweep's batches. It loads only those that
 // are new, unless one has changed or gone, and writes nothing if all is current.
 func (ix *Index) Sync(ctx context.Context, source Source) error {
+	for {
+		if err := ix.syncOnce(ctx, source); !errors.Is(err, ErrGone) {
+			return err
+		}
+	}
+}
+
+func (ix *Index) syncOnce(ctx context.Context, source Source) error {
 	points, err := source.Points()
 	if err != nil {
 		return err
@@ -179,6 +190,21 @@ func putSweep(ctx context.Context, tx *sql.Tx, source Source, points int) error 
 	return err
 }
 
+// Versions returns, by sweep, what [Index.SetVersion] was last given.
+func (ix *Index) Versions(ctx context.Context) (map[string]string, error) {
+	return pairs(ctx, ix.conn, `SELECT sweep_id, version FROM versions`)
+}
+
+// SetVersion records the caller's name for the state of a sweep that it has synced. An empty one is not recorded.
+func (ix *Index) SetVersion(ctx context.Context, id, version string) error {
+	if version == "" {
+		return nil
+	}
+	_, err := ix.conn.ExecContext(ctx, `INSERT INTO versions SELECT id, ?2 FROM sweeps WHERE id = ?1
+		ON CONFLICT DO UPDATE SET version = ?2 WHERE version != ?2`, id, version)
+	return err
+}
+
 // Prune deletes the sweeps for which exists returns false.
 func (ix *Index) Prune(ctx context.Context, exists func(id string) bool) error {
 	indexed, err := pairs(ctx, ix.conn, `SELECT id, name FROM sweeps`)
@@ -199,7 +225,7 @@ func (ix *Index) Prune(ctx context.Context, exists func(id string) bool) error {
 func forget(ctx context.Context, tx *sql.Tx, id string) error {
 	_, err := tx.ExecContext(ctx, `DELETE FROM points WHERE sweep_id = ?;
 		DELETE FROM batches WHERE sweep_id = ?; DELETE FROM metrics WHERE sweep_id = ?;
-		DELETE FROM sweeps WHERE id = ?`, id, id, id, id)
+		DELETE FROM versions WHERE sweep_id = ?; DELETE FROM sweeps WHERE id = ?`, id, id, id, id, id)
 	return err
 }
 

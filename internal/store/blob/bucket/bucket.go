@@ -19,15 +19,22 @@ import (
 
 // Get implements [blob.Store].
 func (b *Bucket) Get(ctx context.Context, key string) (io.ReadCloser, error) {
+	r, _, err := b.Open(ctx, key)
+	return r, err
+}
+
+// Open implements [blob.Remote].
+func (b *Bucket) Open(ctx context.Context, key string) (io.ReadCloser, blob.Entry, error) {
 	object, err := b.object(key)
 	if err != nil {
-		return nil, err
+		return nil, blob.Entry{}, err
 	}
 	out, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: object})
 	if err != nil {
-		return nil, b.explain(ctx, key, err)
+		return nil, blob.Entry{}, b.explain(ctx, key, err)
 	}
-	return &body{out.Body, func(err error) error { return b.explain(ctx, key, err) }}, nil
+	r := &body{out.Body, func(err error) error { return b.explain(ctx, key, err) }}
+	return r, entry(path.Base(key), out.ContentLength, out.LastModified, out.ETag), nil
 }
 
 // A body tells a download that broke off or stalled from a blob that is short.
@@ -68,6 +75,15 @@ func entry(name string, size *int64, modified *time.Time, etag *string) blob.Ent
 
 // List implements [blob.Store].
 func (b *Bucket) List(ctx context.Context, folder string) ([]blob.Entry, error) {
+	return b.list(ctx, folder, new("/"))
+}
+
+// ListTree implements [blob.Remote].
+func (b *Bucket) ListTree(ctx context.Context, folder string) ([]blob.Entry, error) {
+	return b.list(ctx, folder, nil)
+}
+
+func (b *Bucket) list(ctx context.Context, folder string, delimiter *string) ([]blob.Entry, error) {
 	prefix := b.prefix
 	if folder != "." {
 		object, err := b.object(folder)
@@ -77,7 +93,7 @@ func (b *Bucket) List(ctx context.Context, folder string) ([]blob.Entry, error) 
 		prefix = *object + "/"
 	}
 	var entries []blob.Entry
-	request := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, Delimiter: new("/"), MaxKeys: b.pageSize}
+	request := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, Delimiter: delimiter, MaxKeys: b.pageSize}
 	pages := s3.NewListObjectsV2Paginator(b.client, request)
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
@@ -94,7 +110,7 @@ func (b *Bucket) List(ctx context.Context, folder string) ([]blob.Entry, error) 
 		}
 	}
 	// Web consoles mark a folder with an object of its own name.
-	entries = slices.DeleteFunc(entries, func(e blob.Entry) bool { return e.Name == "" })
+	entries = slices.DeleteFunc(entries, func(e blob.Entry) bool { return !fs.ValidPath(e.Name) || e.Name == "." })
 	slices.SortFunc(entries, func(a, b blob.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, nil
 }

@@ -7,10 +7,13 @@ import (
 	"encoding/base64"
 	"io"
 	"net/http"
+	"path"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/warpsweep/warpsweep/internal/store/blob"
 )
 
 const (
@@ -21,22 +24,28 @@ const (
 
 // PutIfAbsent implements [blob.Store].
 func (b *Bucket) PutIfAbsent(ctx context.Context, key string, data []byte) (bool, error) {
+	_, stored, err := b.Create(ctx, key, data)
+	return stored, err
+}
+
+// Create implements [blob.Remote].
+func (b *Bucket) Create(ctx context.Context, key string, data []byte) (blob.Entry, bool, error) {
 	// A request costs less than sending a large blob only to have it turned down.
 	if len(data) > b.partBytes {
 		if _, err := b.Stat(ctx, key); err == nil {
-			return false, nil
+			return blob.Entry{}, false, nil
 		}
 	}
 	for attempt := 1; ; attempt++ {
-		err := b.upload(ctx, key, new("*"), func(w io.Writer) error {
+		stored, err := b.upload(ctx, key, new("*"), func(w io.Writer) error {
 			_, err := w.Write(data)
 			return err
 		})
 		switch status := statusOf(err); {
 		case status == http.StatusPreconditionFailed:
-			return false, nil
+			return blob.Entry{}, false, nil
 		case status != http.StatusConflict || attempt == conflictAttempts:
-			return err == nil, err
+			return stored, err == nil, err
 		}
 		time.Sleep(conflictPause << attempt)
 	}
@@ -44,23 +53,32 @@ func (b *Bucket) PutIfAbsent(ctx context.Context, key string, data []byte) (bool
 
 // Replace implements [blob.Store].
 func (b *Bucket) Replace(ctx context.Context, key string, write func(io.Writer) error) error {
+	_, err := b.Put(ctx, key, write)
+	return err
+}
+
+// Put implements [blob.Remote].
+func (b *Bucket) Put(ctx context.Context, key string, write func(io.Writer) error) (blob.Entry, error) {
 	return b.upload(ctx, key, nil, write)
 }
 
-func (b *Bucket) upload(ctx context.Context, key string, ifNoneMatch *string, write func(io.Writer) error) error {
+func (b *Bucket) upload(ctx context.Context, key string, ifNoneMatch *string, write func(io.Writer) error) (blob.Entry, error) {
 	object, err := b.object(key)
 	if err != nil {
-		return err
+		return blob.Entry{}, err
 	}
 	u := &upload{Bucket: b, ctx: ctx, key: key, object: object}
+	var etag *string
 	err = write(u)
 	if err == nil {
-		err = b.explain(ctx, key, u.complete(ifNoneMatch))
+		etag, err = u.complete(ifNoneMatch)
+		err = b.explain(ctx, key, err)
 	}
 	if err != nil {
 		u.abort()
+		return blob.Entry{}, err
 	}
-	return err
+	return entry(path.Base(key), &u.sizeBytes, new(time.Now()), etag), nil
 }
 
 // An upload is one request, unless it outgrows a part.
@@ -72,6 +90,8 @@ type upload struct {
 	waiting []byte
 	id      *string // once there are parts
 	parts   []types.CompletedPart
+
+	sizeBytes int64
 }
 
 func (u *upload) Write(data []byte) (int, error) {
@@ -84,6 +104,7 @@ func (u *upload) Write(data []byte) (int, error) {
 		fits := min(len(rest), u.partBytes-len(u.waiting))
 		u.waiting, rest = append(u.waiting, rest[:fits]...), rest[fits:]
 	}
+	u.sizeBytes += int64(len(data))
 	return len(data), nil
 }
 
@@ -106,21 +127,27 @@ func (u *upload) sendPart() error {
 	return nil
 }
 
-func (u *upload) complete(ifNoneMatch *string) error {
+func (u *upload) complete(ifNoneMatch *string) (etag *string, err error) {
 	if u.id == nil {
-		_, err := u.client.PutObject(u.ctx, &s3.PutObjectInput{
+		out, err := u.client.PutObject(u.ctx, &s3.PutObjectInput{
 			Bucket: &u.name, Key: u.object, Body: bytes.NewReader(u.waiting), ContentMD5: u.md5(), IfNoneMatch: ifNoneMatch,
 		})
-		return err
+		if err != nil {
+			return nil, err
+		}
+		return out.ETag, nil
 	}
 	if err := u.sendPart(); err != nil {
-		return err
+		return nil, err
 	}
-	_, err := u.client.CompleteMultipartUpload(u.ctx, &s3.CompleteMultipartUploadInput{
+	out, err := u.client.CompleteMultipartUpload(u.ctx, &s3.CompleteMultipartUploadInput{
 		Bucket: &u.name, Key: u.object, UploadId: u.id, IfNoneMatch: ifNoneMatch,
 		MultipartUpload: &types.CompletedMultipartUpload{Parts: u.parts},
 	})
-	return err
+	if err != nil {
+		return nil, err
+	}
+	return out.ETag, nil
 }
 
 // abort frees the parts, as far as it can: they are invisible, but paid for.
