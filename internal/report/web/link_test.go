@@ -42,7 +42,7 @@ func TestGoingToAViewKeepsTheFiltersAndAReloadKeepsThePlace(t *testing.T) {
 	b.click(keyed("filter quant=int8"))
 	b.click(keyed("nav importance"))
 	b.shows("#shown", "36 of 72")
-	b.waitFor("history.state.top > 0")
+	b.waitFor("history.state.top === scrollY")
 	top := b.top("#importance")
 	b.reload()
 	if now := b.top("#importance"); top > 100 || math.Abs(now-top) > 1 {

@@ -49,6 +49,7 @@ type Page struct {
 	Pareto     string            `json:"pareto"` // the command
 	Targets    []targetInfo      `json:"targets"`
 	Layers     []layer           `json:"layers"`
+	Model      []modelAnswer     `json:"model"` // for each budget
 	Groups     []group           `json:"groups"`
 
 	IDs      []string      `json:"ids"`
@@ -134,6 +135,9 @@ func Build(ctx context.Context, v *survey.Survey, options Options) (*Page, error
 		p.Targets[target].Roofs = p.roofsOf(ctx, binding.Target)
 	}
 	if p.Importance, err = v.Importance(ctx); err != nil {
+		return nil, err
+	}
+	if p.Model, err = p.modelAnswers(ctx); err != nil {
 		return nil, err
 	}
 	p.chooseRows()

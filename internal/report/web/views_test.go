@@ -213,24 +213,6 @@ func TestAnImportedSweepsNamesAndLogsStayText(t *testing.T) {
 	}
 }
 
-func TestAModelOpensOnItsCostliestLayerAndExplainsItsOwnKernel(t *testing.T) {
-	sw, rows := simulated(t, storetest.New(t), `name: model
-layers:
-  - {name: head, kernel: gemv, size: {rows: 512, cols: 256}}
-  - {name: attend, kernel: attention, size: {heads: 2, context: 64, dim: 64}, count: 100}
-targets: [sim:a100]
-space: {block_x: [64, 128], rows_per_thread: [1, 2]}
-`)
-	must(t, sw.WriteBatch(t.Context(), 0, rows))
-	b := open(t, pageOf(t, sw))
-	b.shows(".answer", "best for layer=attend", "simulated time by cause")
-	b.isSound()
-	b.click(".headline .link")
-	if b.shows("dialog[open]", "Findings", "only the layer attend"); strings.Contains(b.text("dialog"), "rows_per_thread") {
-		t.Error("the point has a parameter that its layer lacks")
-	}
-}
-
 func TestTheRooflinePutsAMemoryBoundKernelUnderItsSlope(t *testing.T) {
 	sw, rows := simulated(t, storetest.New(t), gemv)
 	must(t, sw.WriteBatch(t.Context(), 0, rows))

@@ -10,9 +10,6 @@ import {
   labelText,
   numberOf,
   page,
-  parameters,
-  provenance,
-  settingsOf,
   sourceOf,
   timeOf,
   timeText,
@@ -21,135 +18,12 @@ import {
 } from "./data.js";
 import { bar, el, note, table } from "./dom.js";
 import { narrowed, shownRows, targetIsShown } from "./filters.js";
-import { cellText, count, dotted, numberText, percent, spaced, times, titleOf } from "./format.js";
+import { cellText, count, dotted, numberText, times } from "./format.js";
 import { choices, choose } from "./link.js";
 import { leadOf } from "./ranking.js";
+import { contrast, gain, leaders, reason, rivalOf } from "./reasons.js";
 
-const MOST_CAUSES = 5;
-const MOST_TIES = 4;
-const CONTRASTED = ["occupancy", "achieved_occupancy", "ilp", "registers", "spill_bytes"];
-
-/** @param {Group} group */
-const rivalOf = (group) => (group.max_occupancy_best === group.best ? -1 : group.max_occupancy_best);
-
-/**
- * Gives the settings in which one row differs from another.
- * @param {Row} from
- * @param {Row} to
- */
-function changes(from, to) {
-  return labelText(settingsOf(to).filter(([name, value]) => value !== cellText(columnOf(name), from)));
-}
-
-/**
- * Says what the best gains on the highest occupancy, or else on the median.
- * @param {Group} group
- */
-function gain(group) {
-  const { best, max_occupancy_best: atMax } = group;
-  const occupancy = (/** @type {Row} */ row) => percent(numberOf("occupancy", row));
-  const asFastAs = (/** @type {number} */ time) => el("b", {}, `${times(time / timeOf(best))} as fast`);
-  const overMedian = group.points > 1 && group.median_us > 0 && [asFastAs(group.median_us), " as the median point"];
-  if (atMax < 0) return [overMedian, overMedian && ". ", "This target reports no occupancy."];
-  if (atMax === best) {
-    return [`It also has the highest occupancy, ${occupancy(best)}`, overMedian && [", and is ", overMedian], "."];
-  }
-  const own = `At ${occupancy(best)} occupancy, it is `;
-  const rival = [pointLink("rival", atMax, "the highest occupancy’s best"), ` (${occupancy(atMax)})`];
-  if (group.max_occupancy_ties) return [own, el("b", {}, "tied"), " with ", rival, ": their intervals overlap."];
-  return [own, asFastAs(timeOf(atMax)), " as ", rival, "."];
-}
-
-/**
- * Says why the rival loses or, if there is none, what decides the best's time.
- * @param {Group} group
- * @param {Target} target
- */
-function reason(group, target) {
-  const { best, why } = group;
-  const rival = rivalOf(group);
-  if (rival >= 0) {
-    const differs = changes(best, rival);
-    if (why) return `That one, with ${differs}, ${why.loss.replace(" us ", " µs ") || "takes about the same time"}.`;
-    const causes =
-      sourceOf(target) === "simulated" ? "Open either point for its causes." : "A measurement gives no causes.";
-    return `That one has ${differs}. ${causes}`;
-  }
-  const largest = why?.causes.reduce((most, cause) => (cause.b > most.b ? cause : most));
-  return [largest && `The largest share of its time goes to ${spaced(largest.name)}. `, whatMatters(target)];
-}
-
-/**
- * Gives the start of the target's Importance, as far as the first parameter that varies within a group.
- * @param {Target} target
- */
-function whatMatters(target) {
-  const ofTime = page.importance.find((entry) => entry.target === target.target && entry.column === "time_us");
-  const among = (/** @type {Column[]} */ columns, /** @type {string} */ name) => columns.some((c) => c.name === name);
-  const names = (ofTime?.parameters ?? []).map(({ name }) => name).filter((name) => among(parameters(), name));
-  const [first, ...next] = names.slice(0, Math.max(1, 1 + names.findIndex((name) => among(tunables(), name))));
-  const then = next.map((name) => `, then ${name}`).join("");
-  return first && `Over all of this target’s points, ${first} matters most to the time${then}.`;
-}
-
-/**
- * Gives a line for each large cause of time. A cause has the rival's time as a, and the best's as b.
- * @param {Group} group
- */
-function causeLines(group) {
-  const larger = (/** @type {{a: number, b: number}} */ { a, b }) => Math.max(a, b);
-  const timeCell = (/** @type {number} */ time) => `${time < 10 ? time.toFixed(2) : numberText(time)} µs`;
-  const causes = (group.why?.causes ?? []).toSorted((p, q) => larger(q) - larger(p)).slice(0, MOST_CAUSES);
-  const longest = Math.max(...causes.map(larger));
-  const visible = causes.filter((cause) => larger(cause) > 0.02 * longest);
-  return visible.map(({ name, a, b }) => {
-    const spent = rivalOf(group) >= 0 ? [b, a] : [b];
-    const bars = spent.map((time, i) => bar(time / longest, `simulated ${i ? "rival" : "accent"}`));
-    return [spaced(name), bars, ...spent.map(timeCell)];
-  });
-}
-
-/**
- * Sets the best beside its rival: their time by cause, and then their numbers.
- * @param {Group} group
- */
-function contrast(group) {
-  const rows = [group.best, rivalOf(group)].filter((row) => row >= 0);
-  const columns = CONTRASTED.flatMap((name) => columnOf(name) ?? []);
-  const numbers = columns
-    .filter((column) => rows.some((row) => column.values[row]))
-    .map((column) => {
-      const title = `${provenance(column, group.best)} ${titleOf(column)}`;
-      return [title, "", ...rows.map((row) => cellText(column, row))];
-    });
-  const causes = causeLines(group);
-  const headings = [">best", ">highest occupancy"].slice(0, rows.length);
-  const headingsBelow = causes.length > 0 ? headings.map(() => ">") : headings;
-  return el(
-    "div",
-    { class: "contrast" },
-    causes.length > 0 && table(["simulated time by cause", "", ...headings], causes),
-    numbers.length > 0 && table(["", "", ...headingsBelow], numbers),
-  );
-}
-
-/**
- * Lists a measured best with the points that cannot be told from it.
- * @param {Group} group
- */
-function leaders({ best, tied, ties }) {
-  if (!(numberOf("time_lo_us", best) > 0)) return null;
-  const end = (/** @type {string} */ name, /** @type {Row} */ row) => cellText(columnOf(name), row);
-  const lines = [best, ...tied.slice(0, MOST_TIES)].map((row) => [
-    row === best ? "best" : el("span", { class: "reason" }, changes(best, row)),
-    pointLink("tie", row, timeText(row)),
-    `${end("time_lo_us", row)} to ${end("time_hi_us", row)} µs`,
-  ]);
-  return [
-    table([ties > 0 ? `tied with ${count(ties, "other point")}` : "no other point ties", ">time", ">interval"], lines),
-    ties > 0 && note("Their intervals reach the best’s, so the order among them may be noise."),
-  ];
-}
+const GROUPS_AT_FIRST = 8;
 
 /** @param {Group} group */
 function gainCell(group) {
@@ -166,7 +40,7 @@ function gainCell(group) {
  */
 function groupTable(target, groups, lead) {
   const key = `answer ${target.target}`;
-  const { items, button } = firstFew(key, groups, 8, "group");
+  const { items, button } = firstFew(key, groups, GROUPS_AT_FIRST, "group");
   const slowest = groups.reduce((most, group) => (group.best < 0 ? most : Math.max(most, timeOf(group.best))), 0);
   const hasRivals = groups.some((group) => group.max_occupancy_best >= 0);
   const isLossy = groups.some((group) => numberOf("quant_error", group.best) > 0);
@@ -196,7 +70,7 @@ function groupTable(target, groups, lead) {
 }
 
 /** @param {Target} target */
-function noAnswer(target) {
+export function noAnswer(target) {
   if (target.done === 0) return "No point has been evaluated yet.";
   if (!target.by_status.ok) {
     return [`All ${count(target.done, "point")} so far failed. `, el("a", { href: "#failures" }, "See why"), "."];
@@ -207,7 +81,7 @@ function noAnswer(target) {
 }
 
 /** @param {Target} target */
-function cardHeader(target) {
+export function cardHeader(target) {
   const total = target.done < target.points ? ` of ${numberText(target.points)}` : "";
   const scope = dotted(
     `${numberText(target.done)}${total} points`,
@@ -278,12 +152,7 @@ function leadOn(target) {
 function answerCard(target) {
   const groups = groupsOn(target);
   const lead = leadOn(target);
-  const body = lead && [
-    leadAnswer(target, lead),
-    groups.length > 1 && groupTable(target, groups, lead),
-    page.layers.length > 0 &&
-      note("Times are for one launch of a layer. “warpsweep recommend” totals a model, within a limit on its error."),
-  ];
+  const body = lead && [leadAnswer(target, lead), groups.length > 1 && groupTable(target, groups, lead)];
   const isMentioned = (/** @type {string} */ name) => target.notes.some((text) => text.includes(name));
   const ignored = tunables().filter(({ name }) => target.collapsed.includes(name) && !isMentioned(name));
   const notes = [...target.notes, ...ignored.map(({ name }) => `It ignores ${name}.`)];
@@ -302,7 +171,7 @@ const answeredTargets = () => page.targets.filter(targetIsShown).sort((a, b) => 
 export function leadingRows() {
   const targets = answeredTargets();
   const leads = targets.flatMap((target) => leadOn(target) ?? []);
-  return [...leads, ...targets.flatMap(groupsOn)].map(({ best }) => best);
+  return [...leads, ...targets.flatMap((target) => groupsOn(target).slice(0, GROUPS_AT_FIRST))].map(({ best }) => best);
 }
 
 /** @param {Target} target */
@@ -331,6 +200,15 @@ function glanceLine(target) {
     ),
   );
 }
+
+/** For a model, the same cards come after its totals. */
+export const layersSection = () =>
+  section(
+    "layers",
+    "Each layer",
+    "The fastest point for one launch, whatever its error.",
+    answeredTargets().map(answerCard),
+  );
 
 /** @param {Child} notices */
 export function answerSection(notices) {

@@ -2,6 +2,8 @@
 import { awaitsCheck, page, setPage } from "./data.js";
 import { redraw } from "./link.js";
 
+const MENU_WAIT_MS = 300;
+
 /**
  * What a server has found, by the point's id. It outlives each version of a live page.
  * @type {Map<string, Verdict>}
@@ -70,6 +72,8 @@ export async function checkFirst(rows, pageURL) {
   } finally {
     beingChecked = "";
   }
+  // A redraw would close a menu. A browser that lacks :open passes over it inside :is.
+  while (document.querySelector(":is(select:open)")) await new Promise((wake) => setTimeout(wake, MENU_WAIT_MS));
   setCheckedPage(page);
   redraw();
 }

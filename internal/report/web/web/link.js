@@ -17,9 +17,13 @@ export const linkWith = (/** @type {Record<string, string>} */ changed = {}) => 
 
 const readLink = () => new URLSearchParams(location.hash.slice(1));
 
+const savePlace = () => history.replaceState({ top: scrollY }, "");
+
 /** Makes the choices a step that Back undoes. */
 export function record() {
-  if (String(readLink()) !== String(choices)) history.pushState({ top: scrollY }, "", linkWith());
+  if (String(readLink()) === String(choices)) return;
+  savePlace();
+  history.pushState({ top: scrollY }, "", linkWith());
 }
 
 /**
@@ -48,7 +52,7 @@ export function followLink(show) {
   let timer = 0;
   addEventListener("scroll", () => {
     clearTimeout(timer);
-    timer = setTimeout(() => history.replaceState({ top: scrollY }, ""), SCROLL_REST_MS);
+    timer = setTimeout(savePlace, SCROLL_REST_MS);
   });
   addEventListener("popstate", () => {
     clearTimeout(timer);

@@ -4,12 +4,13 @@ import { checkFirst, disproved, setCheckedPage } from "./checks.js";
 import { copyButton } from "./controls.js";
 import { keepingCursor } from "./cursor.js";
 import { page, setGroups } from "./data.js";
+import { pointDialog } from "./dialog.js";
 import { bar, el, fill, focusOn, keepingFocus, nodeWithKey, note } from "./dom.js";
 import { filterPanel, narrowed, shownRows } from "./filters.js";
 import { choices, followLink, goToPlace, linkWith, record, redraw } from "./link.js";
 import { follow, PAGE_PATIENCE_MS, pulse, setStatus, STATUS_PATIENCE_MS } from "./live.js";
+import { modelRows } from "./model.js";
 import { keepingPlace } from "./place.js";
-import { pointDialog } from "./point.js";
 import { rankGroups } from "./ranking.js";
 import { stateTag, sweepList, tallyText } from "./sweeps.js";
 import { sections } from "./views.js";
@@ -119,7 +120,7 @@ function frameSweep(heading, main, pageURL) {
   document.addEventListener("redraw", () => {
     keepingCursor(() => keepingFocus(() => keepingPlace(main, draw)));
     point.update();
-    if (pageURL) checkFirst(leadingRows(), pageURL);
+    if (pageURL) checkFirst([...modelRows(), ...leadingRows()], pageURL);
   });
   // The event comes a frame late, when the page may have been drawn at this width already.
   addEventListener("resize", () => page && main.clientWidth !== drawnWidth && redraw());

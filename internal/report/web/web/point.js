@@ -1,6 +1,5 @@
 // The panel that opens on a point: its explanation, its row, and the commands that give them again.
 import { copyable, errorTag, settings, targetTitle } from "./controls.js";
-import { hideTip } from "./cursor.js";
 import {
   awaitsCheck,
   columnOf,
@@ -18,11 +17,9 @@ import {
   timeText,
   wordOf,
 } from "./data.js";
-import { bar, el, fill, focusOn, note, table } from "./dom.js";
+import { bar, el, fill, note, table } from "./dom.js";
 import { shownRows } from "./filters.js";
 import { cellWithUnit, dotted, numberText, percent, spaced, times } from "./format.js";
-import { choices, record } from "./link.js";
-import { pulse } from "./live.js";
 
 /**
  * @param {string} heading
@@ -104,7 +101,7 @@ function spaceText(row) {
 }
 
 /** @param {Row} row */
-function commandsOf(row) {
+export function commandsOf(row) {
   const { command, rerun } = targetOf(row);
   const id = page.ids[row];
   // An imported file chooses its points' ids, and must not choose what a shell runs.
@@ -121,7 +118,7 @@ function commandsOf(row) {
 }
 
 /** @param {Row} row */
-function rowTable(row) {
+export function rowTable(row) {
   const shownAbove = /^(target|status|reason|note|stall_.*)$/;
   const known = page.columns.filter(
     ({ name, role, values }) => role !== "parameter" && values[row] !== null && !shownAbove.test(name),
@@ -151,7 +148,7 @@ function standingOf(row) {
  * @param {Row} row
  * @param {string | undefined} pageURL
  */
-function detailPanel(row, pageURL) {
+export function detailPanel(row, pageURL) {
   const panel = el("div", { "aria-live": "polite" });
   const own = stalls(row);
   const show = (/** @type {Detail} */ detail) => fill(panel, detailOf(detail, own));
@@ -178,17 +175,11 @@ function headline(row) {
   return [timeText(row), time && el("span", {}, ` ${provenance(time, row)}`), errorTag(row)];
 }
 
-/** Gives the row of the point that the link names, or -1. */
-export function linkedRow() {
-  const [id, on] = [choices.get("point"), choices.get("on")];
-  return page.ids.findIndex((other, row) => other === id && (!on || targetOf(row).target === on));
-}
-
 /**
  * What a filter, a check or a live update can change.
  * @param {Row} row
  */
-function summaryOf(row) {
+export function summaryOf(row) {
   const log = wordOf("reason", row);
   const remark = !page.details[row]?.explanation && wordOf("note", row);
   return [
@@ -200,68 +191,4 @@ function summaryOf(row) {
     remark && note(remark),
     awaitsCheck(row) && note("Its output is not checked yet. The explain command below checks it."),
   ];
-}
-
-/**
- * Returns the dialog, and what makes it show the point that the link names.
- * @param {string | undefined} pageURL where a server explains points
- */
-export function pointDialog(pageURL) {
-  const dialog = el("dialog", { "aria-labelledby": "point-title" });
-  const summary = el("div");
-  let shown = "";
-  /** @type {string | null | undefined} */
-  let opener;
-
-  const open = (/** @type {Row} */ row) => {
-    if (!dialog.open) opener = document.activeElement?.getAttribute("data-key");
-    const id = el("code", {}, page.ids[row].slice(0, 8));
-    const title = el("h2", { id: "point-title", tabindex: -1, autofocus: true }, "Point ", id);
-    const header = el("header", {}, title, pulse(), el("button", { class: "chip", click: dismiss }, "Close"));
-    fill(dialog, [el("div", {}, header, summary, detailPanel(row, pageURL), commandsOf(row), rowTable(row))]);
-    hideTip();
-    if (!dialog.open) dialog.showModal();
-    dialog.scrollTop = 0;
-  };
-  const update = () => {
-    const row = linkedRow();
-    if (row < 0) {
-      // A thinned live page may drop a point while it is being read.
-      if (shown !== choices.get("point")) dialog.close();
-      return;
-    }
-    const parts = el("div", {}, summaryOf(row));
-    if (parts.textContent !== summary.textContent) fill(summary, [parts]);
-    if (!dialog.open || shown !== page.ids[row]) open(row);
-    shown = page.ids[row];
-  };
-  const forget = () => {
-    choices.delete("point");
-    choices.delete("on");
-  };
-  const dismiss = () => {
-    dialog.close();
-    forget();
-    record();
-  };
-
-  document.addEventListener("point", (event) => {
-    if (!(event instanceof CustomEvent)) return;
-    forget();
-    choices.set("point", page.ids[event.detail]);
-    // Two targets with one fingerprint give their points the same ids.
-    if (linkedRow() !== event.detail) choices.set("on", targetOf(event.detail).target);
-    record();
-    update();
-  });
-  dialog.addEventListener("click", (event) => event.target === dialog && dismiss());
-  dialog.addEventListener("cancel", dismiss);
-  // The browser gives the focus back itself, unless a redraw has replaced the opener.
-  // This event comes a frame later, when the reader may have moved on.
-  dialog.addEventListener("close", () => {
-    if (dialog.open) return;
-    if (choices.get("point") === shown) dismiss();
-    if (document.activeElement === document.body || dialog.contains(document.activeElement)) focusOn(opener);
-  });
-  return { node: dialog, update };
 }

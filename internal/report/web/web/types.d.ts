@@ -29,6 +29,7 @@ interface Page extends Tally {
   pareto: string;
   targets: Target[];
   layers: { name: string; lacks: string[] }[];
+  model: ModelAnswer[];
   groups: Group[];
   ids: string[];
   group_of: number[];
@@ -51,6 +52,46 @@ interface Verdict {
   checked: string;
   reason: string;
   note: string;
+}
+
+interface ModelAnswer {
+  budget: string;
+  command: string;
+  baseline: string;
+  steps: Step[];
+  notes: string[];
+}
+
+interface Step {
+  target: string;
+  label: [string, string][];
+  options: ModelLine[];
+  mix: ModelLine;
+  layers: Choice[];
+}
+
+interface ModelLine {
+  scheme: string;
+  tokens: number | null;
+  time_us: number | null;
+  tokens_per_s: number | null;
+  speed_up: number | null;
+  memory_bytes: number | null;
+  fits: boolean | null;
+  quant_error: number | null;
+  within_budget: boolean;
+  verdict: string;
+  caveats: string[];
+}
+
+interface Choice {
+  layer: string;
+  count: number;
+  missing?: string;
+  point_id?: string;
+  scheme?: string;
+  time_us: number | null;
+  quant_error: number | null;
 }
 
 interface Thinning {

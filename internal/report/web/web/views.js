@@ -1,12 +1,13 @@
 // A sweep's views, in the order of the page.
-import { answerSection } from "./answer.js";
+import { answerSection, layersSection } from "./answer.js";
 import { columnOf, page, parameters, ran } from "./data.js";
+import { linkedRow } from "./dialog.js";
 import { el } from "./dom.js";
 import { hasEveryLeader, unknownFilters } from "./filters.js";
 import { count, numberText, shorten } from "./format.js";
 import { heatSections } from "./heat.js";
 import { choices } from "./link.js";
-import { linkedRow } from "./point.js";
+import { modelSection } from "./model.js";
 import { rooflineSection } from "./roofline.js";
 import { scatterSection } from "./scatter.js";
 import { byImportance, failuresSection, frontsSection, importanceSection } from "./tables.js";
@@ -97,5 +98,6 @@ function chartSections(shown) {
 /** @param {Row[]} shown */
 export function sections(shown) {
   const charts = page.ids.some((_, row) => ran(row)) ? chartSections(shown).flat() : [];
-  return [answerSection(notices()), ...charts, failuresSection()].filter((node) => node instanceof HTMLElement);
+  const answer = page.model.length > 0 ? [modelSection(notices()), layersSection()] : [answerSection(notices())];
+  return [...answer, ...charts, failuresSection()].filter((node) => node instanceof HTMLElement);
 }
