@@ -36,6 +36,15 @@ func TestAnInputThatCannotBeFilledIsNamed(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfLoopIsBounded(t *testing.T) {
+	p, err := fragment.Prepare("k.frag", "#version 300 es\n#define SPIN while (f(1, 2))\nfor (int i = 0, j; i < j || b; i++) for (;;) do {} while (x);", nil, nil)
+	testenv.Must(t, err)
+	want := "#define SPIN while ((f(1, 2)) && go)\nfor (int i = 0, j; (i < j || b) && go; i++) for (;go;) do {} while ((x) && go);"
+	if got := strings.ReplaceAll(p.Bounded().Fragment, "warpsweep_may_go_on()", "go"); !strings.Contains(got, want) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestHeadersThatMultiplyAreRefused(t *testing.T) {
 	headers := map[string]string{"40": "float x;"}
 	for i := range 40 {
@@ -82,12 +91,13 @@ void main() {
 }
 
 func FuzzPrepare(f *testing.F) {
-	f.Add("#version 300 es\n#include \"h\"\n#line 3\nlayout(std140) uniform B { vec4 a[2]; } b; in vec2 uv; out vec4 o[2]; void main() {}", "ERROR: 1:2: x")
+	f.Add("#version 300 es\n#include \"h\"\n#line 3\nlayout(std140) uniform B { vec4 a[2]; } b; in vec2 uv; out vec4 o[2]; void main() { for (;;) while (a) {} }", "ERROR: 1:2: x")
 	f.Fuzz(func(t *testing.T, source, log string) {
 		p, err := fragment.Prepare("k.frag", source, map[string]string{"h": "#pragma once\n" + source}, nil)
 		if err != nil {
 			return
 		}
+		p.Bounded()
 		if first, _ := p.Explain(log); !strings.HasPrefix(p.Fragment, "#version ") || first == "" {
 			t.Errorf("got %q and %q", p.Fragment, first)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/compiler"
 	"github.com/warpsweep/warpsweep/internal/kernel/emit"
+	"github.com/warpsweep/warpsweep/internal/kernel/fragment"
 )
 
 // A draw is all that the page needs to run a program.
@@ -72,8 +73,24 @@ type target struct {
 }
 
 func (d *device) Load(source compiler.Request, _ []byte) (gpu.Kernel, error) {
-	layout, isBuiltin := emit.LayoutOf(source.Text)
-	if targets, limit := len(layout.Targets()), d.about.Limits[maxDrawBuffers]; int64(targets) > limit {
+	prepared, err := prepare(source)
+	if err != nil {
+		return nil, err
+	}
+	var k *loadedKernel
+	if layout, isBuiltin := emit.LayoutOf(source.Text); isBuiltin {
+		k, err = d.loadBuiltin(prepared, layout)
+	} else {
+		k, err = d.loadUsers(prepared, source.Arguments.Params)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (d *device) loadBuiltin(source *fragment.Program, layout emit.FragmentLayout) (*loadedKernel, error) {
+	if limit := d.about.Limits[maxDrawBuffers]; int64(len(layout.Targets())) > limit {
 		return nil, unsupported("a thread stores %d values, and a fragment on this device has room for %d", len(layout.Stores), limit*emit.TexelWords)
 	}
 	p, err := d.link(source)
@@ -81,11 +98,17 @@ func (d *device) Load(source compiler.Request, _ []byte) (gpu.Kernel, error) {
 		return nil, err
 	}
 	k := &loadedKernel{d: d, program: p, targets: map[target]int{}}
-	if isBuiltin {
-		k.binder = &builtinBinder{loadedKernel: k, layout: layout}
-		return k, nil
+	k.binder = &builtinBinder{loadedKernel: k, layout: layout}
+	return k, nil
+}
+
+func (d *device) loadUsers(source *fragment.Program, params []kernel.Argument) (*loadedKernel, error) {
+	p, err := d.link(source)
+	if err != nil {
+		return nil, err
 	}
-	if k.binder, err = newUserBinder(k, source.Arguments.Params); err != nil {
+	k := &loadedKernel{d: d, program: p, targets: map[target]int{}}
+	if k.binder, err = newUserBinder(k, params); err != nil {
 		k.Release()
 		return nil, err
 	}

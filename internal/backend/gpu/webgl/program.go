@@ -46,7 +46,7 @@ type uniformBlock struct {
 // Compile has nothing to hand on, since WebGL keeps no binaries.
 func (d *device) Compile(compiler.Request) ([]byte, error) { return nil, nil }
 
-func (d *device) link(source compiler.Request) (*program, error) {
+func prepare(source compiler.Request) (*fragment.Program, error) {
 	if other := slices.IndexFunc(source.Options, func(option string) bool { return !strings.HasPrefix(option, "-D") }); other >= 0 {
 		return nil, fail.Invalidf("WebGL takes no compiler options but -D, and was given %s", source.Options[other])
 	}
@@ -54,6 +54,10 @@ func (d *device) link(source compiler.Request) (*program, error) {
 	if err != nil {
 		return nil, fail.Errorf(sweep.StatusCompileError, "%s: %v", source.Name, err)
 	}
+	return prepared, nil
+}
+
+func (d *device) link(prepared *fragment.Program) (*program, error) {
 	p, outputs := &program{Program: prepared, id: d.newID()}, []string{}
 	for _, out := range p.Outputs {
 		outputs = append(outputs, out.Name)

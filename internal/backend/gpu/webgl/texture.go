@@ -3,6 +3,7 @@ package webgl
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 
 	"github.com/warpsweep/warpsweep/internal/backend/gpu/browser"
 	"github.com/warpsweep/warpsweep/internal/kernel/fail"
@@ -126,12 +127,25 @@ func (d *device) download(id int, s shape) ([]byte, error) {
 			return nil, err
 		}
 	}
+	isHalf := s.Suffix == "16F"
 	for i := 0; readBytes > s.element.Bytes() && i < len(data)/readBytes; i++ {
-		bits := uint64(binary.LittleEndian.Uint32(data[readBytes*i:]))
-		if s.Suffix == "16F" {
-			bits = ir.F16.Bits(ir.F32.Float(bits))
+		bits := binary.LittleEndian.Uint32(data[readBytes*i:])
+		if isHalf {
+			bits = halfOf(bits)
 		}
-		s.element.Store(data, i, bits)
+		s.element.Store(data, i, uint64(bits))
 	}
 	return data[:s.bytes()], nil
+}
+
+// halfOf takes back a half that was read as a single. Nothing needs rounding, which would take far longer than the draw.
+func halfOf(single uint32) uint32 {
+	sign, size := single>>16&0x8000, single&0x7fffffff
+	switch {
+	case size > 0x7f800000:
+		return sign | 0x7e00
+	case size == 0x7f800000:
+		return sign | 0x7c00
+	}
+	return sign | math.Float32bits(math.Float32frombits(size)*0x1p-112)>>13
 }

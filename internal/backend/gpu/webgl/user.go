@@ -148,7 +148,7 @@ func (t userTarget) load(d *device, view gpu.View, w *draw) error {
 		return err
 	}
 	contents := contentsOf(view)[:t.bytes()/t.Channels*t.channels]
-	if contents[0] == 0 && bytes.HasPrefix(contents, contents[1:]) {
+	if isZero(contents) {
 		w.Clears = append(w.Clears, t.id)
 		return nil
 	}
@@ -164,7 +164,8 @@ func (t userTarget) fetch(d *device, contents []byte) error {
 	element := t.element
 	data = restride(data, t.Channels*element.Bytes(), t.channels*element.Bytes())
 	isNaN := func(data []byte, i int) bool { return math.IsNaN(element.Float(element.Load(data, i))) }
-	for i := 0; element.IsFloat() && i < len(data)/element.Bytes(); i++ {
+	mayHaveNaNs := element.IsFloat() && !isZero(contents)
+	for i := 0; mayHaveNaNs && i < len(data)/element.Bytes(); i++ {
 		if isNaN(contents, i) && isNaN(data, i) {
 			element.Store(data, i, element.Load(contents, i))
 		}
@@ -172,6 +173,8 @@ func (t userTarget) fetch(d *device, contents []byte) error {
 	copy(contents, data)
 	return nil
 }
+
+func isZero(data []byte) bool { return data[0] == 0 && bytes.HasPrefix(data, data[1:]) }
 
 // restride cuts or pads each texel to another size.
 func restride(data []byte, fromBytes, toBytes int) []byte {

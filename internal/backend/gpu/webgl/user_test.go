@@ -82,6 +82,10 @@ void mainImage(out vec4 fragColor, in vec2 fragCoord) {
 }`, `{name: iChannel1, type: f32, count: 3, fill: 10, texture: {size: [3]}}, {name: fragColor, type: f32, count: 4, expected: y.bin}`,
 			map[string]any{"lib/twice.glsl": "#pragma once\nfloat twice(float x) { return 2.0 * x; }", "y.bin": []float32{30.5, 31.5, 30.5, 31.5}}},
 
+		"halves": {head + "uniform sampler2D x; out vec2 y; void main() { y = texelFetch(x, ivec2(gl_FragCoord.xy), 0).yx; }",
+			`{name: x, type: f16, file: x.bin}, {name: y, type: f16, count: 8, expected: y.bin}`,
+			map[string]any{"x.bin": []uint16{0x3c01, 0xc000, 0x7bff, 0x0400, 0, 0xfbff, 0x5555, 0x2aaa}, "y.bin": []uint16{0xc000, 0x3c01, 0x0400, 0x7bff, 0xfbff, 0, 0x2aaa, 0x5555}}},
+
 		"a discarded fragment keeps what was there": {"out vec4 y; void main() { if (gl_FragCoord.x > 1.0) discard; y = vec4(N); }",
 			`{name: y, type: f32, count: 4, fill: index, partial: true, expected: y.bin}`, map[string]any{"y.bin": []float32{3, 1, 3, 3}}},
 	} {

@@ -2,7 +2,7 @@
 import { clockStepNs, nameGPU, settings } from "./runner.js";
 import { Context } from "./webgl_context.js";
 import { Flusher, prepareTrivialDraw } from "./webgl_shaders.js";
-import { Timer } from "./webgl_timer.js";
+import { Timer, resultOf } from "./webgl_timer.js";
 
 const LIMITS = /** @type {const} */ ([
   "MAX_TEXTURE_SIZE",
@@ -63,6 +63,14 @@ function methodsOf(context) {
       const ns = await timer.time(draw.launches, program.hasEnded);
       program.hasEnded = true;
       return { value: ns };
+    },
+    async drawsAny(draw, payload) {
+      const { gl } = context;
+      context.prepare(draw, payload);
+      const query = gl.createQuery();
+      gl.beginQuery(gl.ANY_SAMPLES_PASSED, query);
+      const ns = await timer.time(1, false).finally(() => gl.endQuery(gl.ANY_SAMPLES_PASSED));
+      return { value: { ns, drawn: Boolean(await resultOf(context, query)) } };
     },
     async flush(bytes) {
       flusher ??= await Flusher.of(context, bytes);

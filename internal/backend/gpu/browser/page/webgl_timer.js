@@ -1,5 +1,7 @@
 // Times the draw that a context has ready.
 
+/** @typedef {import("./webgl_context.js").Context} Context */
+
 /** A query is void if the GPU changed its clock or was interrupted meanwhile. */
 const MAX_DISJOINT = 10;
 /** So many polls come at once, and later ones leave the CPU alone. */
@@ -20,7 +22,7 @@ function nextTask() {
 
 /**
  * WebGL reports progress only between tasks.
- * @param {import("./webgl_context.js").Context} context @param {() => boolean} isDone
+ * @param {Context} context @param {() => boolean} isDone
  */
 export async function poll(context, isDone) {
   for (let polls = 0; !isDone(); polls++) {
@@ -29,8 +31,18 @@ export async function poll(context, isDone) {
   }
 }
 
+/** Uses up a query. @param {Context} context @param {WebGLQuery} query @returns {Promise<number>} */
+export async function resultOf(context, query) {
+  const { gl } = context;
+  gl.flush();
+  await poll(context, () => !gl.isContextLost() && gl.getQueryParameter(query, gl.QUERY_RESULT_AVAILABLE));
+  const result = gl.getQueryParameter(query, gl.QUERY_RESULT);
+  gl.deleteQuery(query);
+  return result;
+}
+
 export class Timer {
-  /** @param {import("./webgl_context.js").Context} context @param {boolean} mayQuery */
+  /** @param {Context} context @param {boolean} mayQuery */
   constructor(context, mayQuery) {
     this.context = context;
     this.extension = mayQuery ? context.gl.getExtension("EXT_disjoint_timer_query_webgl2") : null;
@@ -80,9 +92,7 @@ export class Timer {
     gl.endQuery(TIME_ELAPSED_EXT);
     if (ends) this.context.waitForPixel();
     else await this.#pollFence();
-    await poll(this.context, () => !gl.isContextLost() && gl.getQueryParameter(query, gl.QUERY_RESULT_AVAILABLE));
-    const ns = gl.getQueryParameter(query, gl.QUERY_RESULT);
-    gl.deleteQuery(query);
+    const ns = await resultOf(this.context, query);
     return gl.getParameter(GPU_DISJOINT_EXT) ? undefined : ns;
   }
 }
