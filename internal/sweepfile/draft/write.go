@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/kernel/language"
+	"github.com/warpsweep/warpsweep/internal/kernel/languages"
 	"github.com/warpsweep/warpsweep/internal/kernel/outline"
 )
 
@@ -53,7 +54,7 @@ func write(r Request, file *outline.File) string {
 		p.line("  reference: {}", "every point must give the output of each axis's first value")
 	}
 	p.line("targets: "+list(r.Targets, word), "")
-	p.space(g.Axes)
+	p.space(g.Axes, !languages.Of(r.Path).Fragments)
 	if len(g.Constraints) > 0 {
 		p.line("constraints:", "")
 	}
@@ -148,7 +149,7 @@ func (p *page) param(indent string, param outline.Param) {
 	p.line(fmt.Sprintf("%s- {name: %s, type: %s, %s}", indent, word(param.Name), word(cmp.Or(param.Type, "f32")), keys), comment)
 }
 
-func (p *page) space(axes []outline.Axis) {
+func (p *page) space(axes []outline.Axis, mayCapRegisters bool) {
 	p.line("space:", "add values to try, and uncomment further axes")
 	for _, axis := range axes {
 		indent := "  "
@@ -157,7 +158,7 @@ func (p *page) space(axes []outline.Axis) {
 		}
 		p.line(indent+word(axis.Name)+": "+list(axis.Values, value), axis.Comment)
 	}
-	if !slices.ContainsFunc(axes, func(axis outline.Axis) bool { return axis.Name == "reg_cap" }) {
+	if mayCapRegisters && !slices.ContainsFunc(axes, func(axis outline.Axis) bool { return axis.Name == "reg_cap" }) {
 		p.line("  reg_cap: [none]", "the most registers that a thread may have, such as 32 or 64")
 	}
 }

@@ -3,12 +3,14 @@ package webgl_test
 import (
 	"encoding/binary"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/warpsweep/warpsweep/internal/backend/backendtest"
 	"github.com/warpsweep/warpsweep/internal/host/testenv"
 	"github.com/warpsweep/warpsweep/internal/sim/simtest"
+	"github.com/warpsweep/warpsweep/internal/sweepfile/draft"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
@@ -115,5 +117,21 @@ func testMistakes(t *testing.T) {
 		if o := c.run(t); !strings.HasPrefix(fmt.Sprint(o.Status, ": ", o.Reason), want) {
 			t.Errorf("got %s: %s\nwant %s", o.Status, o.Reason, want)
 		}
+	}
+}
+
+func testDraft(t *testing.T) {
+	const source = `#ifdef GL_ES
+precision mediump float;
+#endif
+uniform vec2 u_resolution; uniform sampler2D u_tex0; uniform float gains[2];
+void main() { gl_FragColor = gains[1] * texture2D(u_tex0, gl_FragCoord.xy / u_resolution); }`
+	t.Chdir(t.TempDir())
+	testenv.Must(t, os.WriteFile("k.frag", []byte(source), 0o600))
+	d, err := draft.For(draft.Request{Path: "k.frag"})
+	testenv.Must(t, err)
+	spec := backendtest.Load(t, map[string]string{"k.frag": source, "sweep.yaml": strings.ReplaceAll(d.Text, ": 1024", ": 8")})
+	if o := evaluate(t, open(t, spec.Targets[0], spec), nil); o.Status != sweep.StatusOK {
+		t.Errorf("it is %s: %s\n%s", o.Status, o.Reason, d.Text)
 	}
 }

@@ -30,6 +30,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("the runtime's axes collapse", testCollapse)
 	t.Run("shaders", testShaders)
 	t.Run("mistakes", testMistakes)
+	t.Run("what init writes", testDraft)
 	t.Run("the example", testExample)
 	t.Run("a lost context blames no point", func(t *testing.T) { testLostContext(t, page) })
 	t.Run("conformance", func(t *testing.T) { backendtest.Device(t, target) })
