@@ -122,6 +122,9 @@ func (r *Reference[T]) unlessOwn(err error) error {
 }
 
 func (r *Reference[T]) measureQuantError(ctx context.Context, in *Instance, runner Runner[T]) error {
+	if !in.kernel.SeesScheme() && in.source.Scheme != quant.FP32 {
+		return nil // it would misread fp32 weights
+	}
 	exact, err := runner.Run(ctx, r.config.With("quant", string(quant.FP32)))
 	if err != nil {
 		return r.unlessOwn(err)

@@ -156,6 +156,13 @@ func (k *Kernel) Packs() bool {
 	return slices.ContainsFunc(slices.Concat(k.args, k.constant), (*argument).isPacked)
 }
 
+// SeesScheme reports whether anything but its packed arguments can differ between schemes. If not, the kernel is written for one.
+func (k *Kernel) SeesScheme() bool {
+	axis := slices.IndexFunc(k.axes, func(a sweep.Axis) bool { return a.Name == schemeAxis })
+	return k.used[axis] || k.entryUses(schemeAxis) || k.code.lacked != nil ||
+		slices.ContainsFunc([]string{schemeAxis, "QUANT_BLOCK_VALUES", "QUANT_BLOCK_BYTES"}, func(name string) bool { return k.code.maySpell(name, nil) })
+}
+
 // IdleAxes names the axes with several values that can change nothing.
 func (k *Kernel) IdleAxes() []string {
 	var idle []string
