@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/warpsweep/warpsweep/internal/backend/gpu/browser"
 	"github.com/warpsweep/warpsweep/internal/host/child"
 	"github.com/warpsweep/warpsweep/internal/store"
 )
@@ -30,6 +31,8 @@ func (h *host) startHeartbeat(ctx context.Context) (stop func()) {
 	ctx = context.WithoutCancel(ctx)
 	beating, stopBeating := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
+	pagesChanged := browser.Changed()
+	renewing.Go(func() { h.announcePages(beating, pagesChanged) })
 	renewing.Go(func() {
 		fault := faultLog{log: h.log, message: "cannot write to the store"}
 		if h.metrics != nil {
@@ -91,7 +94,7 @@ func (h *host) heartbeat() store.Heartbeat {
 	case <-h.changed:
 	default:
 	}
-	p := store.Heartbeat{ID: h.id, Cores: h.cores, Interval: h.busyHeartbeatInterval(), Offers: map[string][]store.Offer{}}
+	p := store.Heartbeat{ID: h.id, Cores: h.cores, Interval: h.busyHeartbeatInterval(), Offers: map[string][]store.Offer{}, Pages: browser.Pages()}
 	if len(h.runs) == 0 && h.store.InBucket() {
 		p.Interval = max(p.Interval, idleBucketHeartbeat)
 	}

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/warpsweep/warpsweep/internal/backend/gpu"
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 
 	"github.com/warpsweep/warpsweep/activities"
@@ -177,7 +178,10 @@ func (w *runWorkers) lender(sw *store.Sweep, position int) activities.Lender {
 			})
 		})
 		if err == nil {
-			return use(target)
+			// A worker whose pages have left must stop taking batches that another could do.
+			if err = use(target); w.run.Private || !errors.Is(err, gpu.ErrAbsent) {
+				return err
+			}
 		}
 		if ctx.Err() == nil && !errors.As(err, new(storeFault)) {
 			w.fail(err)

@@ -126,7 +126,17 @@ func (o *registryOpener) open(ctx context.Context, position int) (backend.Backen
 	if err != nil {
 		return nil, storeFault{err}
 	}
-	return o.set.Open(o.sweep.Targets[position].Target, spec)
+	target := o.sweep.Targets[position].Target
+	if targetinfo.KindOf(target) == targetinfo.Browser {
+		sw, err := o.sweep.Current(ctx)
+		if err != nil {
+			return nil, storeFault{err}
+		}
+		if target, err = registry.PageFor(target, sw.Targets[position].Description); err != nil {
+			return nil, err
+		}
+	}
+	return o.set.Open(target, spec)
 }
 
 func (o *registryOpener) close() { o.set.Close() }
@@ -153,6 +163,12 @@ func (s *server) offer(ctx context.Context, w *runWorkers, position int) {
 	}
 	for {
 		pause := reopenPause
+		if targetinfo.KindOf(w.sweep.Targets[position].Target) == targetinfo.Browser {
+			pause = retryPause
+			if !w.awaitPage(ctx, position) {
+				return
+			}
+		}
 		err := w.backends.with(ctx, position, func(evaluator backend.Backend) error {
 			pause = retryPause
 			return w.add(ctx, position, evaluator.Describe())

@@ -20,7 +20,8 @@ bandwidths, cache sizes and latencies, FMA and shared memory rates, and the
 costs of starting kernels and blocks. The rest comes from the nearest shipped
 profile. What could not be measured is marked, with the reason.
 
-TARGET is cuda, opencl or webgpu, with or without :DEVICE-NAME. Keep the device
+TARGET is cuda, opencl or webgpu, with or without :DEVICE-NAME, or else
+browser:webgpu or browser:webgl, with or without /DEVICE-NAME. Keep the device
 otherwise idle. sim:DEVICE runs the same probes where the truth is known.`
 
 const calibrateExample = `  warpsweep calibrate cuda -o mine.yaml   # then sweep sim:mine.yaml
@@ -30,6 +31,7 @@ func (a *app) calibrateCommand() *cobra.Command {
 	var (
 		output  string
 		mib     int
+		browser browserFlags
 		options = calibrate.Options{Progress: func(step string) { fmt.Fprintf(a.stderr, "Measuring %s\n", step) }}
 	)
 	cmd := &cobra.Command{
@@ -43,9 +45,10 @@ func (a *app) calibrateCommand() *cobra.Command {
 				return badInput(fmt.Errorf("--memory must be from 1 to 4096 MiB, not %d", mib))
 			}
 			options.MaxBytes = mib << 20
-			return a.calibrate(cmd.Context(), args[0], output, options)
+			return a.calibrate(cmd.Context(), args[0], output, options, browser)
 		},
 	}
+	browser.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&output, "output", "o", "", "the profile `file` to write")
 	flags.StringVar(&options.Extends, "extends", "", "the shipped `profile` that gives what is not measured (default: the nearest)")
@@ -54,10 +57,15 @@ func (a *app) calibrateCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) calibrate(ctx context.Context, target, output string, options calibrate.Options) error {
+func (a *app) calibrate(ctx context.Context, target, output string, options calibrate.Options, browser browserFlags) error {
 	if err := checkCalibration(output, options.Extends); err != nil {
 		return badInput(err)
 	}
+	stop, err := a.useBrowser(ctx, browser, target)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	bench, err := calibrate.Open(ctx, target)
 	if err != nil {
 		return badInput(err)

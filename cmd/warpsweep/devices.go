@@ -13,7 +13,8 @@ import (
 
 const devicesHelp = `Lists the devices and runtimes that the simulator knows, and says which
 profiles were checked against measurements. Then it lists the real devices that
-CUDA, OpenCL and WebGPU find on this machine, or what each lacks.
+CUDA, OpenCL and WebGPU find on this machine, or what each lacks, and the
+browsers that have joined the store's workers.
 
 NAME is a device, a runtime, a profile file, or DEVICE/RUNTIME. It prints every
 constant, marked measured, published or assumed, with its source. Naming a file
@@ -42,7 +43,7 @@ func (a *app) devicesCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.printSheet(inventory{catalogue, doctor.FindHardware(cmd.Context())})
+				return a.printSheet(inventory{catalogue, doctor.FindHardware(cmd.Context()), doctor.BrowsersOf(a.joinedPages(cmd.Context()))})
 			}
 			described, err := sheet.Describe(args[0])
 			if err != nil {
@@ -59,9 +60,12 @@ func (a *app) devicesCommand() *cobra.Command {
 type inventory struct {
 	*sheet.Catalogue
 	Hardware doctor.Hardware `json:"hardware"`
+	Browsers doctor.Browsers `json:"browsers"`
 }
 
-func (i inventory) String() string { return i.Catalogue.String() + "\n" + i.Hardware.String() }
+func (i inventory) String() string {
+	return i.Catalogue.String() + "\n" + i.Hardware.String() + "\n" + i.Browsers.String()
+}
 
 func (a *app) printTemplate(name string) error {
 	profile, _, err := device.Find(name)

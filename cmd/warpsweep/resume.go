@@ -36,6 +36,8 @@ func (a *app) resumeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.rebind, "rebind", false,
 		"evaluate from the start each unfinished target whose simulator, compiler or device has changed")
 	cmd.Flags().Var(&flags.timeout, "timeout", "the time that one point may take in this run, such as 10m, in place of measure.timeout")
+	cmd.Flags().BoolVar(&flags.browser.noLink, "no-link", false, "print no link for browsers")
+	cobra.CheckErr(cmd.Flags().MarkHidden("no-link"))
 	flags.addTo(cmd)
 	return cmd
 }
@@ -53,6 +55,15 @@ func (a *app) resume(ctx context.Context, sw *store.Sweep, flags runFlags) error
 	if err != nil {
 		return err
 	}
+	left, err := targetsLeft(setup, sw, flags.retryFailed)
+	if err != nil {
+		return err
+	}
+	stopBrowsers, err := a.hostForRun(ctx, r, flags.browser, left)
+	if err != nil {
+		return err
+	}
+	defer stopBrowsers()
 	outliveClosedPipes()
 	if r.Server.IsZero() {
 		defer raiseHeapFloor()()

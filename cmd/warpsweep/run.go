@@ -57,6 +57,11 @@ func (a *app) runFile(ctx context.Context, path string, overrides sweepfile.Over
 		return err
 	}
 	r.Request.Refresh = true // unlike resume, it wants the results of the workers as they are now
+	stopBrowsers, err := a.hostForRun(ctx, r, flags.browser, spec.Targets)
+	if err != nil {
+		return err
+	}
+	defer stopBrowsers()
 	targets, err := r.OpenTargets(spec)
 	if err != nil {
 		return &sweepfile.Error{File: path, Err: err}

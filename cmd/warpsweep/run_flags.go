@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ const webhookVariable = "WARPSWEEP_WEBHOOK"
 // runFlags holds the flags that run and resume share, and those of resume alone.
 type runFlags struct {
 	addressFlag
+	browser    browserFlags
 	maxTime    timeLimit
 	webhook    string
 	detach     bool
@@ -33,6 +35,7 @@ type runFlags struct {
 
 func (f *runFlags) addTo(cmd *cobra.Command) {
 	f.addressFlag.addTo(cmd)
+	f.browser.addTo(cmd)
 	flags := cmd.Flags()
 	flags.Var(&f.maxTime, "max-time", "stop after this long, such as 90s or 8h, leaving the sweep to be resumed")
 	flags.BoolVar(&f.detach, "detach", false, "return at once, and leave the sweep running")
@@ -91,6 +94,9 @@ func (a *app) resumeProcess(sw *store.Sweep, flags runFlags) (*exec.Cmd, error) 
 	args := append([]string{"resume", sw.ID, "--store", a.store, "--unattended"}, flags.resumeFlags()...)
 	if flags.maxTime > 0 {
 		args = append(args, "--max-time", flags.maxTime.String())
+	}
+	if slices.ContainsFunc(sw.Spec.Targets, isBrowser) {
+		args = append(args, flags.browser.args()...)
 	}
 	cmd := exec.Command(self, args...)
 	cmd.Env = append(os.Environ(), webhookVariable+"="+flags.webhook)

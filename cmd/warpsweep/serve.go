@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/warpsweep/warpsweep/internal/backend/gpu/browser"
 	"github.com/warpsweep/warpsweep/internal/cluster"
 	"github.com/warpsweep/warpsweep/internal/cluster/embedded"
 	"github.com/warpsweep/warpsweep/internal/report/web"
@@ -24,7 +25,8 @@ that several sweeps and workers can share a store. On this machine, run, resume,
 worker and status find it through the store, with no --address. At /sweeps/ it
 shows every sweep's progress, and its report as the rows arrive.
 
-It evaluates nothing unless it is given --worker. Stopped and started again, it
+It evaluates nothing unless it is given --worker, or --browsers, which also
+prints a link that makes any browser a device. Stopped and started again, it
 continues the sweeps that were running.
 
 Seeing its sweeps takes read access to the store, and starting or stopping them
@@ -42,7 +44,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:         "serve",
 		Short:       "Keep a server running for several sweeps and workers",
 		Long:        serveHelp,
-		Example:     "  warpsweep serve --worker\n  warpsweep serve --address 0.0.0.0:7233",
+		Example:     "  warpsweep serve --worker\n  warpsweep serve --browsers\n  warpsweep serve --address 0.0.0.0:7233",
 		Args:        cobra.NoArgs,
 		Annotations: map[string]string{stopsItself: "yes"},
 		RunE:        func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), options) },
@@ -105,10 +107,17 @@ func (a *app) serve(ctx context.Context, options serveOptions) (err error) {
 		return fmt.Errorf("%w; --http names another address", err)
 	}
 	defer stopHTTP()
+	var browsers *browser.Server
+	if options.worker.wantsBrowsers() {
+		if browsers, err = a.listenForBrowsers(ctx, options.worker.browser, log); err != nil {
+			return err
+		}
+		defer browsers.Close()
+	}
 	if err := lock.SetServer(temporal.Address()); err != nil {
 		return err
 	}
-	if err := a.printServing(temporal.Address(), "http://"+httpAddress+base); err != nil {
+	if err := a.printServing(temporal.Address(), "http://"+httpAddress+base, browsers); err != nil {
 		return err
 	}
 
@@ -116,7 +125,7 @@ func (a *app) serve(ctx context.Context, options serveOptions) (err error) {
 		log.Warn("nothing is encrypted, so anyone who can watch this network can learn the keys")
 	}
 	restartLostSweeps(ctx, s, log)
-	if options.withWorker {
+	if options.withWorker || browsers != nil {
 		own := worker.Options{Store: a.store, Temporal: temporal.Endpoint().Options(), ServerKey: keys.Write, Log: log, Metrics: metrics}
 		if err := options.worker.serve(ctx, own); err != nil {
 			return err
@@ -143,12 +152,20 @@ func restartLostSweeps(ctx context.Context, s *store.Store, log *slog.Logger) {
 	}
 }
 
-func (a *app) printServing(address, ui string) error {
+// printServing takes nil if no browsers can join.
+func (a *app) printServing(address, ui string, browsers *browser.Server) error {
 	if a.json {
-		return a.printJSON(map[string]string{"address": address, "ui": ui, "page": ui + web.Path, "store": a.store})
+		serving := map[string]string{"address": address, "ui": ui, "page": ui + web.Path, "store": a.store}
+		if browsers != nil {
+			serving["join"] = browsers.Link
+		}
+		return a.printJSON(serving)
 	}
 	_, err := fmt.Fprintf(a.stdout, "Sweeps:   %s\nTemporal: %s\nWeb UI:   %s\nStore:    %s\n", ui+web.Path, address, ui, a.store)
-	return err
+	if err != nil || browsers == nil {
+		return err
+	}
+	return printLink(a.stdout, browsers)
 }
 
 // listenAddress takes an empty host for every interface, as the net package does.

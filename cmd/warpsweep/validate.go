@@ -20,7 +20,8 @@ Each part gets a share of --max-time. The archive is written even if parts fail,
 the time runs out or you interrupt it. The exit status is 1 if a check failed,
 nothing was measured or it was interrupted.
 
-TARGET is cuda, opencl or webgpu, with or without :DEVICE-NAME. Keep the device
+TARGET is cuda, opencl or webgpu, with or without :DEVICE-NAME, or else
+browser:webgpu or browser:webgl, with or without /DEVICE-NAME. Keep the device
 otherwise idle.`
 
 const validateExample = `  warpsweep validate cuda -o h100.zip
@@ -28,6 +29,7 @@ const validateExample = `  warpsweep validate cuda -o h100.zip
 
 func (a *app) validateCommand() *cobra.Command {
 	options := validate.Options{Version: thisVersion().String(), Progress: a.stderr}
+	var browser browserFlags
 	cmd := &cobra.Command{
 		Use:         "validate TARGET -o FILE.zip",
 		Short:       "Test a real device, record kernels on it, and score the simulator against them",
@@ -43,6 +45,11 @@ func (a *app) validateCommand() *cobra.Command {
 				return badInput(fmt.Errorf("--max-time must be at least 1s, not %v", options.MaxTime))
 			}
 			outliveClosedPipes()
+			stop, err := a.useBrowser(cmd.Context(), browser, args[0])
+			if err != nil {
+				return err
+			}
+			defer stop()
 			options.Target = args[0]
 			result, err := validate.Run(cmd.Context(), options)
 			if result == nil {
@@ -55,6 +62,7 @@ func (a *app) validateCommand() *cobra.Command {
 			return cmp.Or(storeError(err), result.Err(), printErr)
 		},
 	}
+	browser.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&options.Output, "output", "o", "", "the archive `file` to write")
 	flags.DurationVar(&options.MaxTime, "max-time", 8*time.Minute, "the `time` within which it ends")

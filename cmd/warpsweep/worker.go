@@ -33,6 +33,8 @@ type workerFlags struct {
 	cores         int
 	allowCommands bool
 	drainTime     timeLimit
+	browsers      bool
+	browser       browserFlags
 }
 
 func (f *workerFlags) addTo(cmd *cobra.Command) {
@@ -42,7 +44,12 @@ func (f *workerFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&f.allowCommands, "allow-commands", false,
 		"serve command targets and Triton kernels, which lets anyone who can write the store run programs here")
 	flags.Var(&f.drainTime, "drain-time", "how long the points in progress may take after SIGTERM")
+	flags.BoolVar(&f.browsers, "browsers", false, "print a link that makes any browser a device of this worker")
+	f.browser.addTo(cmd)
 }
+
+// wantsBrowsers takes any of their flags for --browsers.
+func (f *workerFlags) wantsBrowsers() bool { return f.browsers || f.browser != browserFlags{} }
 
 func (f *workerFlags) setCores(text string) error {
 	if err := positive(&f.cores)(text); err != nil || f.cores > maxCores {
@@ -100,6 +107,21 @@ func (a *app) work(ctx context.Context, server addressFlag, flags workerFlags, m
 		}
 		defer stop()
 		log.Info("serving metrics", "url", "http://"+address+"/metrics")
+	}
+	if flags.wantsBrowsers() {
+		browsers, err := a.listenForBrowsers(ctx, flags.browser, log)
+		if err != nil {
+			return err
+		}
+		defer browsers.Close()
+		if a.json {
+			err = a.printJSON(map[string]string{"join": browsers.Link})
+		} else {
+			err = printLink(a.stdout, browsers)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return flags.serve(ctx, worker.Options{Store: a.store, Temporal: endpoint.Options(), Log: log, Metrics: metrics})
 }

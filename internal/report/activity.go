@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 	"github.com/warpsweep/warpsweep/internal/report/term"
 	"github.com/warpsweep/warpsweep/internal/store"
 )
@@ -32,6 +33,8 @@ type workerStatus struct {
 	ID      string   `json:"id"`
 	Targets []string `json:"targets"`
 	Rate    float64  `json:"rate"`
+	// Pages holds those of its browsers' devices that those targets can use.
+	Pages []targetinfo.Page `json:"pages,omitempty"`
 }
 
 func (s *Status) addActivity(run store.Run, workers []store.Heartbeat) {
@@ -41,6 +44,7 @@ func (s *Status) addActivity(run store.Run, workers []store.Heartbeat) {
 		for i, t := range s.Targets {
 			if offer, _ := w.Offer(run.Token, i); offer.Slots > 0 {
 				serving.Targets = append(serving.Targets, t.Target)
+				serving.Pages = append(serving.Pages, pagesOf(w, t.Target, offer)...)
 				if t.Done < t.Points || s.Done == s.Points {
 					serving.Rate += offer.Rate
 				}
@@ -58,6 +62,11 @@ func (s *Status) addActivity(run store.Run, workers []store.Heartbeat) {
 	if s.Rate > 0 && !s.LacksWorkers() {
 		s.SecondsLeft = new(float64(s.Points-s.Done) / s.Rate)
 	}
+}
+
+func pagesOf(w store.Heartbeat, target string, offer store.Offer) []targetinfo.Page {
+	api, _ := targetinfo.Parse(target).API()
+	return slices.DeleteFunc(slices.Clone(w.Pages), func(p targetinfo.Page) bool { return p.API != api || p.Device != offer.Description.Device })
 }
 
 // whyUnserved is empty if a worker serves the target, or may be about to.
@@ -137,6 +146,9 @@ func (p *page) workers(workers []workerStatus) {
 	t.Columns(term.Left, "serves")
 	for _, w := range workers {
 		t.Row(w.ID, rateText(w.Rate), strings.Join(w.Targets, ", "))
+		for _, page := range w.Pages {
+			t.Row("  a page", "", page.API+" on "+page.String())
+		}
 	}
 	p.Table(t)
 	p.Gap()

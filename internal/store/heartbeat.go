@@ -38,6 +38,8 @@ type Heartbeat struct {
 	Interval time.Duration `json:"interval_ns,omitempty"`
 	// Offers holds, by a run's token, an offer for each target of its sweep.
 	Offers map[string][]Offer `json:"offers,omitempty"`
+	// Pages holds the devices of the web pages that have joined it.
+	Pages []targetinfo.Page `json:"pages,omitempty"`
 }
 
 func (p Heartbeat) isAlive() bool {

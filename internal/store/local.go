@@ -52,7 +52,7 @@ func (s *Store) userDir(ctx context.Context) (string, error) {
 	if place == (Place{}) {
 		place.Container = resolve(s.location)
 	}
-	cache, err := userCacheDir()
+	cache, err := UserCacheDir()
 	if err != nil {
 		return "", fmt.Errorf("%s needs a local folder for its index: %w; set XDG_CACHE_HOME to one that you can write", s.location, err)
 	}
@@ -60,8 +60,8 @@ func (s *Store) userDir(ctx context.Context) (string, error) {
 	return dir, os.MkdirAll(dir, 0o700)
 }
 
-// userCacheDir is in the temporary folder for a user with no home, as under `docker run --user`.
-func userCacheDir() (string, error) {
+// UserCacheDir is in the temporary folder for a user with no home, as under `docker run --user`.
+func UserCacheDir() (string, error) {
 	if cache, err := os.UserCacheDir(); err == nil {
 		if dir := filepath.Join(cache, "warpsweep"); os.MkdirAll(dir, 0o777) == nil && canWriteIn(dir) {
 			return dir, nil

@@ -28,7 +28,7 @@ func Open(ctx context.Context, target string) (Device, error) {
 	}
 	api, name, known := measured.Lookup(target)
 	if !known {
-		return Device{}, fmt.Errorf("cannot calibrate %q; a target here is cuda, opencl or webgpu, with or without :DEVICE-NAME, "+
+		return Device{}, fmt.Errorf("cannot calibrate %q; a target here is cuda, opencl, webgpu, browser:webgpu or browser:webgl, or one of their devices, "+
 			"which `warpsweep devices` lists", target)
 	}
 	pool, err := measured.OpenDevices(ctx, api, name)

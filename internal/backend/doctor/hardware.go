@@ -37,13 +37,15 @@ type Device struct {
 	Driver       string `json:"driver"`
 	Compiler     string `json:"compiler,omitempty"`
 	PowerMode    string `json:"power_mode,omitempty"`
+	// Hidden says that its page is out of view.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // FindHardware asks all the APIs at once, each in a child process.
 func FindHardware(ctx context.Context) Hardware {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	apis := measured.APIs()
+	apis := slices.DeleteFunc(measured.APIs(), func(api gpu.API) bool { return api.Remote != nil })
 	found := make(Hardware, len(apis))
 	var asking sync.WaitGroup
 	for i, api := range apis {
@@ -77,16 +79,20 @@ func describe(api string, infos []gpu.Info, at int) Device {
 	return d
 }
 
-func (h Hardware) String() string {
+func (h Hardware) String() string { return "On this machine:\n" + listDevices(h) }
+
+func listDevices(apis []API) string {
 	var text strings.Builder
-	text.WriteString("On this machine:\n")
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, api := range h {
+	for _, api := range apis {
 		if api.Problem != "" {
 			fmt.Fprintf(table, "  %s\tnone: %s\n", api.Name, strings.ReplaceAll(api.Problem, "\n", " "))
 		}
 		for _, d := range api.Devices {
 			facts := []string{d.Kind, d.Architecture, d.Driver, d.Compiler, d.PowerMode}
+			if d.Hidden {
+				facts = append(facts, "hidden, so idle")
+			}
 			facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" })
 			fmt.Fprintf(table, "  %s\t%s\n\t  %s\n\t  target %q\n", api.Name, d.Name, strings.Join(slices.Compact(facts), "; "), d.Target)
 		}

@@ -65,7 +65,7 @@ func (d *deviceServer) serve(r *request, answer *reply) (err error) {
 	case stepUpload:
 		err = d.upload()
 	case stepCheck:
-		err = d.check(d.staged[r.Task], answer)
+		err = d.check(d.staged[r.Task], r.Timeout, answer)
 	case stepSample:
 		answer.Measurements, err = d.sample(r.Sampling)
 	case stepRecheck:

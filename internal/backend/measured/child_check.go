@@ -12,13 +12,16 @@ import (
 )
 
 // check runs a task for the first time, and learns which arrays it writes.
-func (d *deviceServer) check(s *staged, answer *reply) error {
+func (d *deviceServer) check(s *staged, timeout time.Duration, answer *reply) error {
 	loaded, err := d.device.Load(s.Source, s.Compiled)
 	if err != nil {
 		return err
 	}
 	s.kernel = loaded
 	if err := d.readResources(s, answer); err != nil {
+		return err
+	}
+	if err := d.checkEnds(s, timeout); err != nil {
 		return err
 	}
 	suspect, err := d.findWrites(s, answer)

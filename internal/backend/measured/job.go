@@ -65,6 +65,7 @@ func (p *DevicePool) newJob(in *workload.Instance) (*job, error) {
 	}
 	j.sweepGrid, j.title = in.Grid, in.Config.String()
 	if in.Launch == nil {
+		j.MayHang = true
 		j.unwrittenAdvice, j.Constants = "; if that is meant, give the argument `partial: true`", map[string][]byte{}
 		for _, constant := range in.Constants {
 			j.Constants[constant.Name] = constant.Data()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -133,16 +134,28 @@ func (p *DevicePool) Time(ctx context.Context, launch *kernel.Launch, registerCa
 	return j.outcome(err)
 }
 
+// suspects holds the first failure of each job whose device did not come back for the second try. It outlasts a pool, as a page does.
+var suspects sync.Map
+
+type suspect struct{ device, title, source string }
+
 // runWithRetry runs a job. One that crashes, hangs or does damage may have been harmed
 // by another, so it is run again, alone and in a new child, and that decides.
 func (p *DevicePool) runWithRetry(ctx context.Context, j *job, measure sweep.Measure) error {
-	err := p.run(ctx, &session{jobs: []*job{j}, measure: measure})
-	first := fail.As(err)
-	if first == nil || !first.NeedsRestart {
-		return err
+	key := suspect{p.info.Address, j.title, j.Source.Text}
+	stored, _ := suspects.LoadAndDelete(key)
+	first, _ := stored.(*fail.Error)
+	if first == nil {
+		err := p.run(ctx, &session{jobs: []*job{j}, measure: measure})
+		if first = fail.As(err); first == nil || !first.NeedsRestart {
+			return err
+		}
 	}
 	j.result = result{}
 	if err := p.run(ctx, &session{jobs: []*job{j}, measure: measure, alone: true}); err != nil {
+		if errors.Is(err, gpu.ErrAbsent) { // starting afresh, it could take down every device that joins
+			suspects.Store(key, first)
+		}
 		return err
 	}
 	backend.AddNote(&j.measured, "a first try failed, and a second, alone, did not: "+first.Reason)
@@ -151,7 +164,7 @@ func (p *DevicePool) runWithRetry(ctx context.Context, j *job, measure sweep.Mea
 
 // call returns a *fail.Error that the child reports, along with its reply.
 func (s *runner) call(ctx context.Context, r request, timeout time.Duration) (*reply, error) {
-	r.Open = s.deviceID
+	r.Open, r.Timeout = s.deviceID, timeout
 	answer, err := s.children.Call(ctx, &r, timeout)
 	switch {
 	case err != nil:

@@ -1,6 +1,8 @@
 package measured
 
 import (
+	"time"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/warpsweep/warpsweep/internal/backend/gpu"
@@ -39,6 +41,8 @@ type request struct {
 	Tasks    []task
 	Task     int
 	Sampling samplingPlan
+	// Timeout is when the parent will give up on this request.
+	Timeout time.Duration
 
 	// Arrays travel a chunk at a time, since a message is held in memory twice on each side.
 	Key    string
@@ -75,6 +79,8 @@ type task struct {
 	Cluster     [3]int
 	SharedBytes int
 	Constants   map[string][]byte
+	// MayHang is set for a user's kernel.
+	MayHang bool
 	// Args have an Identity that differs within a task.
 	Args []kernel.Argument
 }

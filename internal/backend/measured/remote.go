@@ -119,23 +119,23 @@ func (c *remoteChild) Call(ctx context.Context, r *request, timeout time.Duratio
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	expired, stop := child.After(timeout)
-	defer stop()
 	done := make(chan *reply, 1)
 	go func() { done <- c.handle(r) }()
-	select {
-	case answer := <-done:
-		if answer.MachineError != "" && isGone(c.link) {
-			return nil, &departure{answer.MachineError}
+	// The time that data spent on a slow network is given back, while that is enough to matter.
+	for left := timeout; left > timeout/16 || timeout == 0; {
+		transferred := c.link.TransferTime()
+		expired, stop := child.After(left)
+		select {
+		case answer := <-done:
+			stop()
+			return c.settle(answer)
+		case <-ctx.Done():
+			stop()
+			c.link.Drop()
+			return nil, ctx.Err()
+		case <-expired:
+			left = c.link.TransferTime() - transferred
 		}
-		if answer.NeedsRestart() {
-			c.Renew()
-		}
-		return answer, nil
-	case <-ctx.Done():
-		c.link.Drop()
-		return nil, ctx.Err()
-	case <-expired:
 	}
 	if !c.link.Answers() {
 		c.link.Drop()
@@ -143,6 +143,16 @@ func (c *remoteChild) Call(ctx context.Context, r *request, timeout time.Duratio
 	}
 	c.link.Reset()
 	return nil, child.ErrTimeout
+}
+
+func (c *remoteChild) settle(answer *reply) (*reply, error) {
+	if answer.MachineError != "" && isGone(c.link) {
+		return nil, &departure{answer.MachineError}
+	}
+	if answer.NeedsRestart() {
+		c.Renew()
+	}
+	return answer, nil
 }
 
 // A departure is a [gpu.ErrGone] that keeps the words of its cause.
@@ -194,3 +204,6 @@ func (c *remoteChild) Close() {
 	}
 	c.Renew()
 }
+
+// Fingerprint is that of a back end on a remote device, which has no compiler but its own.
+func Fingerprint(api gpu.API, info gpu.Info) string { return fingerprintOf(api, info) }

@@ -19,8 +19,16 @@ type devices struct {
 }
 
 func (d *devices) open(target string) (*measured.DevicePool, error) {
+	api, name, _ := measured.Lookup(target)
+	if api.Remote != nil { // whose devices come and go, so that a name may pick another each time
+		info, err := measured.Find(context.Background(), api, name)
+		if err != nil {
+			return nil, fmt.Errorf("target %s: %w", target, err)
+		}
+		d.haveCPU.CompareAndSwap(false, info.IsCPU)
+		return d.pools.Value(api.Name+"/"+info.Address, func() *measured.DevicePool { return measured.OpenRemote(api, *info) }), nil
+	}
 	return d.pools.Get(context.Background(), target, func() (*measured.DevicePool, error) {
-		api, name, _ := measured.Lookup(target)
 		pool, err := measured.OpenDevices(context.Background(), api, name)
 		if err != nil {
 			return nil, fmt.Errorf("target %s: %w", target, err)

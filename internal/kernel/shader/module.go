@@ -132,7 +132,13 @@ func (m *module) reachedFrom(name string) map[string]bool {
 }
 
 func tokenise(source string) tokens {
-	var all tokens
+	all, _ := locateTokens(source)
+	return all
+}
+
+// locateTokens also returns each token's offset.
+func locateTokens(source string) (all tokens, offsets []int) {
+	sourceBytes := len(source)
 	inWord := func(r rune) bool {
 		return r == '_' || r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r)
 	}
@@ -149,9 +155,9 @@ func tokenise(source string) tokens {
 			length = len(line)
 		default:
 			length = max(len(source)-len(strings.TrimLeftFunc(source, inWord)), 1)
-			all = append(all, source[:length])
+			all, offsets = append(all, source[:length]), append(offsets, sourceBytes-len(source))
 		}
 		source = source[length:]
 	}
-	return all
+	return all, offsets
 }

@@ -121,7 +121,7 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 func newSession(options Options) (s *session, err error) {
 	api, deviceName, known := measured.Lookup(options.Target)
 	if !known {
-		return nil, fmt.Errorf("cannot validate %q; a target here is cuda, opencl or webgpu, with or without :DEVICE-NAME, "+
+		return nil, fmt.Errorf("cannot validate %q; a target here is cuda, opencl, webgpu, browser:webgpu or browser:webgl, or one of their devices, "+
 			"which `warpsweep devices` lists", options.Target)
 	}
 	options.Target = registry.Catalog().CanonicalTarget(options.Target)

@@ -39,14 +39,18 @@ type Driver struct {
 
 func (d *Driver) infoOf(p *page) gpu.Info {
 	info := p.hello.info(d.Name)
-	d.Describe(p.hello.APIs[d.Name], &info)
 	info.Address = addressOf(info)
+	d.Describe(p.hello.APIs[d.Name], &info)
 	return info
 }
 
 func (d *Driver) offeredBy(p *page) bool {
 	about, offered := p.hello.APIs[d.Name]
 	return offered && about.Problem == ""
+}
+
+func (d *Driver) has(p *page, device gpu.Info) bool {
+	return d.offeredBy(p) && d.infoOf(p).Identity() == device.Identity()
 }
 
 // Devices implements gpu.Remote. Visible pages come first.
@@ -74,7 +78,7 @@ func (d *Driver) Devices() ([]gpu.Info, error) {
 
 // Take implements gpu.Remote.
 func (d *Driver) Take(ctx context.Context, device gpu.Info) (gpu.Link, error) {
-	p, err := joined.take(ctx, func(p *page) bool { return d.offeredBy(p) && d.infoOf(p).Identity() == device.Identity() })
+	p, err := joined.take(ctx, func(p *page) bool { return d.has(p, device) })
 	if err != nil {
 		return nil, fmt.Errorf("%s (%s): %w", device.Name, device.Driver, err)
 	}

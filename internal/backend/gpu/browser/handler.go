@@ -24,16 +24,17 @@ const (
 // A handler serves the page and its socket, and nothing else: it has no way to reach a store or a sweep.
 type handler struct {
 	token string
-	log   *slog.Logger
+	// origins are those that a proxy may serve the page from.
+	origins []string
+	log     *slog.Logger
 	// open ends when the server closes.
 	open context.Context
 }
 
 // Handler lets pages that have the token join this process, until ctx ends.
-func Handler(ctx context.Context, token string, log *slog.Logger) http.Handler {
-	joined.update(func() { joined.servers++ })
-	context.AfterFunc(ctx, func() { joined.update(func() { joined.servers-- }) })
-	h, mux := &handler{token, log, ctx}, http.NewServeMux()
+func Handler(ctx context.Context, token string, log *slog.Logger, origins ...string) http.Handler {
+	joined.expectPages(ctx)
+	h, mux := &handler{token, origins, log, ctx}, http.NewServeMux()
 	mux.HandleFunc("GET /", serveFile)
 	mux.HandleFunc("GET /socket", h.join)
 	return mux
@@ -44,7 +45,7 @@ func sameSecret(given, want string) bool {
 }
 
 func (h *handler) join(w http.ResponseWriter, r *http.Request) {
-	socket, err := websocket.Accept(w, r, nil) // which refuses another site's page
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: h.origins}) // which refuses another site's page
 	if err != nil {
 		return
 	}

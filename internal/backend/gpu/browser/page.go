@@ -1,11 +1,13 @@
 package browser
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -25,8 +27,9 @@ type page struct {
 	socket *websocket.Conn
 	hello  hello
 	// machine is the same for pages that may share a GPU, and empty for those on this host.
-	machine string
-	replies chan []byte
+	machine    string
+	replies    chan []byte
+	transferNS atomic.Int64
 	// open ends with the connection.
 	open context.Context
 	end  context.CancelFunc
@@ -49,7 +52,7 @@ func (p *page) receive() {
 		}
 	}()
 	for {
-		_, message, err := p.socket.Read(p.open)
+		message, err := p.read()
 		if err != nil {
 			return
 		}
@@ -60,6 +63,19 @@ func (p *page) receive() {
 		}
 	}
 }
+
+func (p *page) read() ([]byte, error) {
+	_, r, err := p.socket.Reader(p.open)
+	if err != nil {
+		return nil, err
+	}
+	defer p.countTransfer(time.Now())
+	var message bytes.Buffer
+	_, err = message.ReadFrom(r)
+	return message.Bytes(), err
+}
+
+func (p *page) countTransfer(began time.Time) { p.transferNS.Add(int64(time.Since(began))) }
 
 // answers is true even while the page's script is busy, since the browser itself answers a ping.
 func (p *page) answers() bool {
@@ -78,6 +94,7 @@ func (p *page) answers() bool {
 // write sends small frames, so that a ping need not wait behind a large one.
 func (p *page) write(message []byte) error {
 	const frameBytes = 256 << 10
+	defer p.countTransfer(time.Now())
 	w, err := p.socket.Writer(p.open, websocket.MessageBinary)
 	for frame := range slices.Chunk(message, frameBytes) {
 		if err == nil {
@@ -115,11 +132,12 @@ func (l link) Open() (gpu.Device, func(), error) {
 	return l.driver.Open(c, l.hello.APIs[l.driver.Name], l.driver.infoOf(l.page)), closeDevice, nil
 }
 
-func (l link) Machine() string       { return l.machine }
-func (l link) Gone() <-chan struct{} { return l.open.Done() }
-func (l link) Answers() bool         { return l.answers() }
-func (l link) Release()              { joined.release(l.page) }
-func (l link) Drop()                 { l.end() }
+func (l link) Machine() string             { return l.machine }
+func (l link) Gone() <-chan struct{}       { return l.open.Done() }
+func (l link) Answers() bool               { return l.answers() }
+func (l link) TransferTime() time.Duration { return time.Duration(l.transferNS.Load()) }
+func (l link) Release()                    { joined.release(l.page) }
+func (l link) Drop()                       { l.end() }
 
 // Reset ends the machine's other pages too, whose GPU may be the one that hangs.
 func (l link) Reset() {

@@ -1,11 +1,16 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/warpsweep/warpsweep/internal/backend/gpu"
 )
 
 const (
@@ -16,18 +21,23 @@ const (
 
 var (
 	errNotListening = errors.New("no browser can join here; start `warpsweep serve` or `warpsweep worker` with --browsers")
-	errNoPage       = errors.New("no page has joined; open the link that --browsers printed, and keep the page in view")
-	errHidden       = errors.New("its page is hidden, and a hidden page is not timed; bring it into view")
-	errLeft         = errors.New("its page has left; open the link there again")
+	errNoPage       = errors.New("no page has joined; open the link that warpsweep printed, and keep the page in view")
+	errHidden       = errors.New("the page is hidden, and a hidden page is not timed; bring it into view")
+	errLeft         = errors.New("the page has left, or its GPU is not answering; look at the page, or open the link again")
 )
 
 // joined holds this process's pages. They are its devices, as those that a library finds are.
-var joined = roster{taken: map[*page]bool{}}
+var joined = roster{taken: map[*page]bool{}, changed: make(chan struct{})}
 
 // A roster hands each page to one user at a time, in the order that they asked.
 type roster struct {
+	waiting atomic.Pointer[func(why error)]
+
 	mu      sync.Mutex
+	changed chan struct{}
 	servers int
+	// refusal is why a server would lend no page.
+	refusal error
 	pages   []*page
 	taken   map[*page]bool
 	waiters []*waiter
@@ -55,9 +65,14 @@ func (r *roster) update(change func()) {
 
 // keep lists a page until its connection ends.
 func (r *roster) keep(p *page) {
-	r.update(func() { r.pages = append(r.pages, p) })
+	r.update(func() { r.setPages(append(r.pages, p)) })
 	p.receive()
-	r.update(func() { r.pages = slices.DeleteFunc(r.pages, func(other *page) bool { return other == p }) })
+	r.update(func() { r.setPages(slices.DeleteFunc(r.pages, func(other *page) bool { return other == p })) })
+}
+
+func (r *roster) setPages(pages []*page) {
+	close(r.changed)
+	r.pages, r.changed = pages, make(chan struct{})
 }
 
 func (r *roster) list() []*page {
@@ -66,13 +81,18 @@ func (r *roster) list() []*page {
 	return slices.DeleteFunc(slices.Clone(r.pages), func(p *page) bool { return p.open.Err() != nil })
 }
 
+func (r *roster) expectPages(ctx context.Context) {
+	r.update(func() { r.servers++ })
+	context.AfterFunc(ctx, func() { r.update(func() { r.servers-- }) })
+}
+
 func (r *roster) whyEmpty() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.servers == 0 {
 		return errNotListening
 	}
-	return errNoPage
+	return cmp.Or(r.refusal, errNoPage)
 }
 
 func (r *roster) release(p *page) { r.update(func() { delete(r.taken, p) }) }
@@ -94,7 +114,7 @@ func (r *roster) take(ctx context.Context, suits func(*page) bool) (*page, error
 			if why := r.whyAbsent(suits); why == nil {
 				lastSeen = time.Now()
 			} else if time.Since(lastSeen) >= absenceLimit {
-				err = why
+				err, lastSeen = r.giveUp(why), time.Now()
 			}
 		}
 	}
@@ -105,6 +125,25 @@ func (r *roster) take(ctx context.Context, suits func(*page) bool) (*page, error
 		}
 	})
 	return nil, err
+}
+
+// giveUp returns nil if this process would rather wait.
+func (r *roster) giveUp(why error) error {
+	if waiting := r.waiting.Load(); waiting != nil {
+		(*waiting)(why)
+		return nil
+	}
+	return fmt.Errorf("%w: %w", gpu.ErrAbsent, why)
+}
+
+// KeepWaiting is for a process that has no other worker to leave a point to. It is told why a page is absent, now and then.
+func KeepWaiting(tell func(why error)) { joined.waiting.Store(&tell) }
+
+// Changed returns a channel that is closed when a page next joins or leaves.
+func Changed() <-chan struct{} {
+	joined.mu.Lock()
+	defer joined.mu.Unlock()
+	return joined.changed
 }
 
 func (r *roster) whyAbsent(suits func(*page) bool) error {

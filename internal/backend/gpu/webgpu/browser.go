@@ -129,6 +129,7 @@ func (b *pageBuffer) Read(offset int64, into []byte) error {
 type pageKernel struct {
 	pageObject
 	*program
+	source compiler.Request
 }
 
 var pageBindingTypes = map[shader.Kind]string{shader.Uniform: "uniform", shader.Storage: "storage", shader.ReadOnly: "read-only-storage"}
@@ -137,7 +138,7 @@ func (d *pageDevice) Load(source compiler.Request, _ []byte) (_ gpu.Kernel, err 
 	if err := checkRequest(source); err != nil {
 		return nil, err
 	}
-	k := &pageKernel{pageObject: d.newObject()}
+	k := &pageKernel{pageObject: d.newObject(), source: source}
 	defer func() {
 		if err != nil {
 			k.pageObject.Release()

@@ -1,7 +1,7 @@
 // Joins the worker that served this page, and joins again whenever the connection ends.
 import { obey } from "./connection.js";
 import { settings } from "./runner.js";
-import { showDevices, showPoint, showState, startView } from "./view.js";
+import { showCertificateHint, showDevices, showPoint, showState, startView } from "./view.js";
 import { webgl } from "./webgl.js";
 import { webgpu } from "./webgpu.js";
 
@@ -69,6 +69,7 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 async function work() {
   let pauseMs = MIN_PAUSE_MS;
   let mustProbe = true;
+  let everJoined = false;
   for (;;) {
     // A hidden page runs nothing, so what was found before will do.
     if (mustProbe && !(document.hidden && worked.size > 0)) {
@@ -78,7 +79,10 @@ async function work() {
     }
     const hidden = document.hidden;
     const { code, greeted } = await obey(runners, { ...identity, hidden, apis }, {
-      welcome: () => showState(hidden ? "Paused while this page is hidden." : "Joined. Waiting for a sweep."),
+      welcome() {
+        showCertificateHint(false);
+        showState(hidden ? "Paused while this page is hidden." : "Joined. Waiting for a sweep.");
+      },
       show: showPoint,
     });
     if (code === OTHER_VERSION) return location.reload();
@@ -87,6 +91,8 @@ async function work() {
         ? "This link is incomplete or out of date. Open the one that warpsweep printed."
         : "Not connected. This page joins again as soon as warpsweep is running.",
     );
+    everJoined ||= greeted;
+    showCertificateHint(!everJoined && code !== WRONG_TOKEN && location.protocol === "https:");
     mustProbe ||= greeted;
     pauseMs = greeted ? MIN_PAUSE_MS : Math.min(2 * pauseMs, MAX_PAUSE_MS);
     await pause(pauseMs);

@@ -22,6 +22,11 @@ export function showState(text) {
   byId("state").textContent = text;
 }
 
+/** Safari lets a user accept a certificate for a page, but not for its WebSocket. @param {boolean} shown */
+export function showCertificateHint(shown) {
+  byId("certificate").hidden = !shown;
+}
+
 /** @param {{text: string, result?: string}} point has a result once it has been run */
 export function showPoint({ text, result }) {
   showState(result ? "Working." : `Running ${text}`);

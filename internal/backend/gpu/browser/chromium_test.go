@@ -1,0 +1,107 @@
+package browser_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/warpsweep/warpsweep/internal/backend/backendtest"
+	"github.com/warpsweep/warpsweep/internal/backend/gpu/browser/browsertest"
+	"github.com/warpsweep/warpsweep/internal/backend/registry"
+	"github.com/warpsweep/warpsweep/internal/host/testenv"
+	"github.com/warpsweep/warpsweep/internal/sim/simtest"
+	"github.com/warpsweep/warpsweep/sweep"
+)
+
+const target = "browser:webgpu"
+
+// steps has loops of every kind around a barrier. With a step of 0, one never ends.
+var steps = map[string]string{"steps.wgsl": `
+@group(0) @binding(0) var<storage, read_write> y: array<f32>;
+@group(0) @binding(1) var<uniform> n: u32;
+var<workgroup> part: array<f32, 8>;
+fn first(start: u32) -> f32 { var i = start; loop { if i >= n { return f32(i); } i++; } }
+@compute @workgroup_size(8) fn main(@builtin(local_invocation_index) thread: u32) {
+  var sum = 0.0;
+  for (var i = 0u; i < n; i += stride) {
+    part[thread] = 1;
+    workgroupBarrier();
+    sum += part[7 - thread] * f32(stride);
+    workgroupBarrier();
+  }
+  y[thread] = sum + first(thread) + select(0, y[thread], adds);
+}`, "sweep.yaml": `
+kernel: {source: steps.wgsl, block: [8], grid: [1], args: [{name: y, type: f32, count: 8, fill: zero, output: true}, {name: n, type: u32, value: 600}], reference: {}}
+targets: [browser:webgpu]
+space: {stride: [1, 0], adds: [false, true]}
+measure: {samples: 6, control: none, cache: warm}`}
+
+// evaluator returns a function that evaluates a point of steps, in the background.
+func evaluator(t *testing.T, change func(*sweep.Measure)) func(config string) <-chan sweep.Outcome {
+	t.Setenv("TMPDIR", t.TempDir()) // so that its locks hold up no other test
+	spec, set := backendtest.Load(t, steps), registry.NewSet()
+	t.Cleanup(set.Close)
+	change(&spec.Measure)
+	b, err := set.Open(target, spec)
+	testenv.Must(t, err)
+	return func(config string) <-chan sweep.Outcome {
+		done := make(chan sweep.Outcome, 1)
+		go func() {
+			o, err := b.Evaluate(t.Context(), simtest.Config(config))
+			if err != nil {
+				o.Reason = err.Error()
+			}
+			done <- o
+		}()
+		return done
+	}
+}
+
+func TestWebGPUInChromium(t *testing.T) {
+	page := browsertest.Join(t)
+	t.Run("conforms", func(t *testing.T) { backendtest.Device(t, target) })
+
+	t.Run("an endless loop is its own point's timeout", func(t *testing.T) {
+		patient := evaluator(t, func(*sweep.Measure) {})
+		if o := <-patient("stride=1 adds=false"); o.Status != sweep.StatusOK || !strings.Contains(o.TimeMethod, "GPU timestamps") {
+			t.Errorf("a loop that ends gave %+v", o)
+		}
+		hasty := evaluator(t, func(m *sweep.Measure) { m.Timeout = 3 * time.Second })
+		if o := <-hasty("stride=0 adds=false"); o.Status != sweep.StatusTimeout {
+			t.Errorf("got %s: %s", o.Status, o.Reason)
+		}
+		if o := <-patient("stride=1 adds=true"); o.Status != sweep.StatusOK || strings.Contains(o.TimeMethod, "back to back") {
+			t.Errorf("a kernel that adds to its output gave %+v", o)
+		}
+	})
+
+	const setHidden = `(Object.defineProperty(document, "hidden", {value: %v, configurable: true}), document.dispatchEvent(new Event("visibilitychange")))`
+	for name, disturb := range map[string]func(){
+		"a reload": func() { page.Run("location.reload()") },
+		"a hidden tab": func() {
+			page.Run(strings.Replace(setHidden, "%v", "true", 1))
+			page.Await("Paused")
+			page.Run(strings.Replace(setHidden, "%v", "false", 1))
+		},
+	} {
+		t.Run(name+" blames no point", func(t *testing.T) {
+			evaluate := evaluator(t, func(m *sweep.Measure) { m.MinSamples, m.MaxSamples = 30, 30 })
+			done := evaluate("stride=1 adds=false")
+			page.Await("steps.wgsl")
+			disturb()
+			if o := <-done; o.Status != sweep.StatusOK || o.Note != "" {
+				t.Errorf("got %s: %s%s", o.Status, o.Reason, o.Note)
+			}
+		})
+	}
+
+	t.Run("the page's clock takes several launches a sample", func(t *testing.T) {
+		page.Run(`location.hash += "&clock=page&name=<b>slow</b>"`)
+		page.Await("the page's clock")
+		page.Await("Joined")
+		o := <-evaluator(t, func(*sweep.Measure) {})("stride=1 adds=false")
+		if o.Status != sweep.StatusOK || !strings.HasPrefix(o.TimeMethod, "the page's clock") || !strings.Contains(o.TimeMethod, "back to back") {
+			t.Errorf("got %+v", o)
+		}
+	})
+}
