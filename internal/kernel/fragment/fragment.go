@@ -63,7 +63,7 @@ func Prepare(name, text string, headers map[string]string, macros []string) (*Pr
 	default:
 		version = version1
 	}
-	p.Fragment = "#version " + version + "\n" + p.prelude(body) + body + "\n"
+	p.Fragment = "#version " + version + "\n" + p.prelude(body, version) + body + "\n"
 	if p.Shadertoy {
 		p.Fragment += shadertoyMain
 	}
@@ -103,8 +103,14 @@ func (p *Program) read(text, version string) (err error) {
 var extensionPattern = regexp.MustCompile(`(?m)^\s*#\s*extension\b`)
 
 // prelude has what the programs that such files are written for put before them. A source's own precision comes later, and wins.
-func (p *Program) prelude(body string) string {
-	const precision = "precision highp float; precision highp int;\n"
+func (p *Program) prelude(body, version string) string {
+	types, precision := "float int sampler2D", ""
+	if version == version3 {
+		types += " sampler3D sampler2DArray isampler2D isampler3D isampler2DArray usampler2D usampler3D usampler2DArray"
+	}
+	for name := range strings.FieldsSeq(types) {
+		precision += "precision highp " + name + ";\n"
+	}
 	switch {
 	case p.Shadertoy:
 		return precision + shadertoyUniforms

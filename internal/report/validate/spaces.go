@@ -25,6 +25,7 @@ var table = []entry{
 	{"matvec", "matvec", `{space: {block_y: [1, 4, 8]}}`, `{constants: {rows: 16, cols: 4096}}`},
 	{"stencil", "stencil", ``, `{constants: {width: 256, height: 256}}`},
 	{"rmsnorm", "rmsnorm", ``, `{constants: {rows: 16}}`},
+	{"blur", "blur", ``, `{constants: {width: 64, height: 64}}`},
 
 	// Probes, each of which is bound by one thing.
 	{"divergence", "threshold", `{kernel: {size: {n: 1048576}}}`, `{kernel: {size: {n: 1024}}}`},

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/backend/gpu"
 	"github.com/warpsweep/warpsweep/internal/base/intmath"
@@ -39,7 +40,7 @@ func (b *builtinBinder) bind(launch gpu.Launch, w *draw) (*result, error) {
 	for _, input := range b.layout.Inputs {
 		view, s := launch.Args[input.Arg].View, shape{plane, input.Width, 1, 1, input.Channels, wordFormat}
 		s.Height = max(intmath.CeilDiv(int(view.Bytes), s.rowBytes()), 1)
-		id, err := textureOf(input.Name, view, s)
+		id, err := textureOf(strings.TrimPrefix(input.Name, "arg_"), view, s)
 		if err != nil {
 			return nil, err
 		}

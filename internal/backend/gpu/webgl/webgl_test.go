@@ -33,6 +33,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("what init writes", testDraft)
 	t.Run("the example", testExample)
 	t.Run("a lost context blames no point", func(t *testing.T) { testLostContext(t, page) })
+	t.Run("a disjoint sample is dropped", func(t *testing.T) { testDisjoint(t, page) })
 	t.Run("conformance", func(t *testing.T) { backendtest.Device(t, target) })
 }
 
@@ -135,6 +136,24 @@ func testLostContext(t *testing.T, page *browsertest.Page) {
 		if o := evaluate(t, b, nil); o.Status != sweep.StatusOK || page.Run("losses") != "1" {
 			t.Errorf("after a loss in %s it is %s: %s", method, o.Status, o.Reason)
 		}
+	}
+}
+
+// Every other query is void, and says that the draw took an hour.
+func testDisjoint(t *testing.T, page *browsertest.Page) {
+	page.Run(`(() => {
+		const methods = WebGL2RenderingContext.prototype, { getParameter, getQueryParameter } = methods, GPU_DISJOINT = 0x8fbb;
+		window.queries = 0;
+		window.restore = () => Object.assign(methods, { getParameter, getQueryParameter });
+		methods.getParameter = function (name) { return name === GPU_DISJOINT ? queries % 2 === 1 : getParameter.call(this, name); };
+		methods.getQueryParameter = function (query, name) {
+			return name === this.QUERY_RESULT && ++queries % 2 === 1 ? 3600e9 : getQueryParameter.call(this, query, name);
+		};
+	})()`)
+	defer page.Run("restore()")
+	o := evaluate(t, open(t, target, builtinSpec("nms", builtintest.Size{"boxes": 20})), nil)
+	if o.Status != sweep.StatusOK || slices.Max(o.SamplesUS) > 600e6 || page.Run("queries") == "0" {
+		t.Errorf("it is %s (%s), with the samples %v", o.Status, o.Reason, o.SamplesUS)
 	}
 }
 

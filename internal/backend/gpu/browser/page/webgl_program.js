@@ -1,7 +1,10 @@
 // A linked program, and its uniforms.
+import { Failure } from "./runner.js";
 import { constant } from "./webgl_textures.js";
 
+// These keep a reply within what Go accepts.
 const MAX_LOG_LENGTH = 4000;
+const MAX_UNIFORMS_LENGTH = 50000;
 const TYPE_NAME = /^((UNSIGNED_)?INT|FLOAT|BOOL)(_VEC\d|_MAT\d(x\d)?)?$|SAMPLER_(2D|3D|CUBE)/;
 
 /** @param {number} type */
@@ -46,6 +49,9 @@ export class Program {
       .map((i) => /** @type {WebGLActiveInfo} */ (gl.getActiveUniform(handle, i)))
       .filter(({ name }) => gl.getUniformLocation(handle, name)) // a member of a block has none
       .map(({ name, size, type }) => ({ name, size, type: typeName(type) }));
+    if (JSON.stringify(uniforms).length > MAX_UNIFORMS_LENGTH) {
+      throw new Failure("unsupported", `${uniforms.length} uniforms are too many to pass; put them in a uniform block`);
+    }
     const blocks = indices(gl.ACTIVE_UNIFORM_BLOCKS).map((i) => ({
       name: gl.getActiveUniformBlockName(handle, i),
       bytes: gl.getActiveUniformBlockParameter(handle, i, gl.UNIFORM_BLOCK_DATA_SIZE),
