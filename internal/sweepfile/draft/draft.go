@@ -3,6 +3,7 @@ package draft
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 	"github.com/warpsweep/warpsweep/internal/kernel/languages"
 	"github.com/warpsweep/warpsweep/internal/kernel/outline"
+	"github.com/warpsweep/warpsweep/internal/sweepfile/network"
 )
 
 // A Request says what to write a sweep file for.
@@ -20,6 +22,10 @@ type Request struct {
 	// Targets and Output have defaults. Paths in the sweep file are relative to Output's folder.
 	Targets []string
 	Output  string
+	// The rest are for a model, and have defaults too. Quant names schemes and mixes.
+	Quant   []string
+	Tokens  []int64
+	Context int64
 }
 
 // A Draft is a sweep file that is yet to be saved.
@@ -27,7 +33,10 @@ type Draft struct {
 	File    string            `json:"file"`
 	Entry   string            `json:"entry,omitempty"`
 	Kernels []outline.Listing `json:"kernels,omitempty"`
-	Text    string            `json:"-"`
+	// Layers and Unmapped are a model's.
+	Layers   int      `json:"layers,omitempty"`
+	Unmapped []string `json:"unmapped,omitempty"`
+	Text     string   `json:"-"`
 }
 
 // defaultDevice is simulated if a language does not name a target of its own.
@@ -35,9 +44,11 @@ const defaultDevice = "a100"
 
 // For reads a file, and drafts its sweep. Every error is about the request.
 func For(r Request) (*Draft, error) {
-	name := filepath.Base(r.Path)
-	r.Output = cmp.Or(r.Output, strings.TrimSuffix(name, filepath.Ext(name))+".yaml")
-	d, err := forKernel(r)
+	draft := forKernel
+	if network.IsFile(r.Path) {
+		draft = forModel
+	}
+	d, err := draft(r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path, err)
 	}
@@ -45,6 +56,11 @@ func For(r Request) (*Draft, error) {
 }
 
 func forKernel(r Request) (*Draft, error) {
+	if r.Quant != nil || r.Tokens != nil || r.Context != 0 {
+		return nil, errors.New("--quant, --tokens and --context are for a model: a .gguf or .onnx file, or a config.json")
+	}
+	name := filepath.Base(r.Path)
+	r.Output = cmp.Or(r.Output, strings.TrimSuffix(name, filepath.Ext(name))+".yaml")
 	lang, err := languages.Of(r.Path).With("")
 	if err != nil {
 		return nil, err
@@ -79,6 +95,13 @@ func (r Request) relative(path string) string {
 
 func (d *Draft) String() string {
 	var text strings.Builder
+	if d.Layers > 0 {
+		if d.Unmapped != nil {
+			fmt.Fprintf(&text, "No layer times these, so totals will lack them:\n  %s\n\n", strings.Join(d.Unmapped, "\n  "))
+		}
+		fmt.Fprintf(&text, "Wrote %s, with %d layers. Next:\n  warpsweep run %s\n", d.File, d.Layers, shellquote.Join(d.File))
+		return text.String()
+	}
 	if len(d.Kernels) > 1 {
 		width := 0
 		for _, kernel := range d.Kernels {
