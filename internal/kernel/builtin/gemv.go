@@ -130,6 +130,7 @@ func (g *gemv) buildPlain(b *ir.Builder, p Params, env Env, inputs *matrix, note
 			unrollNote(p.Int("unroll"), chunks.trips), rowsNote(p.Int("rows_per_thread"), rows)),
 		OutputType: ir.F32,
 		Reference:  func(ctx context.Context) []float64 { return g.weights.product(ctx, scheme, inputs, batch, activations) },
+		Elements:   func(indices []int64) []float64 { return g.weights.productElements(indices, scheme, inputs, activations) },
 	}
 }
 
