@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/warpsweep/warpsweep/internal/backend/registry"
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
@@ -59,12 +60,15 @@ func (p *Page) explainAhead(parent context.Context) error {
 			g.Why = e.why(ctx, rows[atMax], rows[best])
 		}
 	}
-	if !p.options.onDemand {
-		checking, stop := context.WithTimeout(ctx, p.options.ExplainFor/2)
-		e.checkAhead(checking)
-		stop()
-	}
+	// The answers that the page opens on come before the checks, which get half of the time that is then left.
+	checkAt := min(2*len(p.Targets), len(wanted)-1)
 	for i := 0; i < len(wanted) && !p.options.onDemand && ctx.Err() == nil; i++ {
+		if i == checkAt {
+			deadline, _ := ctx.Deadline()
+			checking, stop := context.WithTimeout(ctx, time.Until(deadline)/2)
+			e.checkAhead(checking)
+			stop()
+		}
 		if d := e.detail(ctx, wanted[i], rows[i]); ctx.Err() == nil {
 			p.Details[wanted[i]] = d
 		}
