@@ -1,17 +1,21 @@
 package emit_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/warpsweep/warpsweep/internal/device"
 	"github.com/warpsweep/warpsweep/internal/kernel"
 	"github.com/warpsweep/warpsweep/internal/kernel/builtin"
 	"github.com/warpsweep/warpsweep/internal/kernel/builtin/builtintest"
 	"github.com/warpsweep/warpsweep/internal/kernel/emit"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 	"github.com/warpsweep/warpsweep/internal/sim/simtest"
+	"github.com/warpsweep/warpsweep/sweep"
 )
 
 // Package webgl runs these sources in a browser.
@@ -28,6 +32,45 @@ func TestGLSLReadsAVectorAsTheTexelUnderItsFragment(t *testing.T) {
 	}
 	if read, found := emit.LayoutOf(source); !found || !reflect.DeepEqual(read, layout) {
 		t.Errorf("the source holds the layout %+v", read)
+	}
+}
+
+// asFragments builds a kernel with no shared memory, and with one element to a thread where unroll counts those.
+func asFragments(k *builtin.Kernel, config sweep.Config) (string, error) {
+	if k.Class == device.Elementwise {
+		config = config.With("unroll", int64(1))
+	}
+	instance, err := builtintest.Build(k, builtintest.Cases[k.Name].Sizes[0], config, builtin.Env{Lanes: 32, FlushesSubnormals: true})
+	if err != nil {
+		return "", err
+	}
+	source, _, err := emit.GLSL(&instance.Launch)
+	return source, err
+}
+
+func glslDigest(k *builtin.Kernel) string {
+	if k.Cooperates {
+		return ""
+	}
+	hash := sha256.New()
+	for _, config := range builtintest.Draw(k, 4) {
+		source, err := asFragments(k, config)
+		_, _ = fmt.Fprintln(hash, source, err)
+	}
+	return fmt.Sprintf(" glsl %.8x", hash.Sum(nil))
+}
+
+// The conformance suite skips a kernel that is unsupported, so this keeps one from becoming so unseen.
+func TestEveryKernelThatNeedsNoSharedMemoryIsAFragmentShaderInEveryScheme(t *testing.T) {
+	for _, k := range builtin.All() {
+		for _, scheme := range builtintest.Schemes(k) {
+			if k.Cooperates || scheme == "fp64" {
+				continue
+			}
+			if _, err := asFragments(k, sweep.Config{{Name: "quant", Value: scheme}}); err != nil {
+				t.Errorf("%s in %s: %v", k.Name, scheme, err)
+			}
+		}
 	}
 }
 

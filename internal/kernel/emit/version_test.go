@@ -34,7 +34,7 @@ func TestSourcesChangeOnlyWithTheVersion(t *testing.T) {
 			}
 			got += fmt.Sprintf(" %s %.8x", language.name, hash.Sum(nil))
 		}
-		got += "\n"
+		got += glslDigest(k) + "\n"
 	}
 	if *update {
 		if err := os.WriteFile(path, []byte(got), 0o600); err != nil {

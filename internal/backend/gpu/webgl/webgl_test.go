@@ -21,7 +21,7 @@ import (
 
 const target = "browser:webgl"
 
-var draws = flag.Int("draws", 0, "how many configurations of each built-in kernel to run, if not a few")
+var draws = flag.Int("draws", 0, "run every built-in kernel in every scheme, and in at least so many configurations")
 
 // The tests share a browser, which is slow to start.
 func TestInChromium(t *testing.T) {
@@ -39,6 +39,7 @@ func TestInChromium(t *testing.T) {
 
 func open(t *testing.T, target string, spec sweep.Spec) backend.Backend {
 	t.Helper()
+	t.Setenv("TMPDIR", t.TempDir()) // so that its locks hold up no other test
 	set := registry.NewSet()
 	t.Cleanup(set.Close)
 	spec.Measure.WarmCache, spec.Measure.MinSamples, spec.Measure.MaxSamples, spec.Measure.Warmup = true, 1, 1, new(0)
@@ -58,31 +59,20 @@ func builtinSpec(name string, size builtintest.Size) sweep.Spec {
 	return sweep.Spec{Kernel: sweep.Kernel{Builtin: name, Size: size}}
 }
 
-// Each point is checked against its kernel's reference.
+// Each point is checked against its kernel's reference. The conformance suite has every kernel, so by default this adds only some unpacking and narrowing.
 func testBuiltins(t *testing.T) {
-	mustRun := []string{"conv2d", "fma_chain", "gemv", "nms", "stream", "threshold"}
+	usual := map[string][]string{"gemv": {"q4_0", "int8", "q6_k"}, "stream": {"bf16", "fp8_e4m3"}}
 	for _, k := range builtin.All() {
-		t.Run(k.Name, func(t *testing.T) {
-			b, ran := open(t, target, builtinSpec(k.Name, builtintest.Cases[k.Name].Sizes[0])), 0
-			configs := builtintest.Draw(k, max(*draws, 3))
-			if *draws == 0 {
-				configs = configs[:min(len(configs), 6)]
+		b := open(t, target, builtinSpec(k.Name, builtintest.Cases[k.Name].Sizes[0]))
+		for _, config := range builtintest.Draw(k, *draws) {
+			if scheme, _ := config.Lookup("quant"); scheme == "fp64" || *draws == 0 && !slices.Contains(usual[k.Name], scheme.(string)) {
+				continue
 			}
-			for _, config := range configs {
-				config = slices.DeleteFunc(config, func(p sweep.Param) bool { return p.Name == "blocks_per_sm" })
-				switch o := evaluate(t, b, config); {
-				case o.Status == sweep.StatusOK:
-					ran++
-				case o.Status == sweep.StatusUnsupported || strings.Contains(o.Reason, "no fp64"):
-					t.Log(config, o.Reason)
-				default:
-					t.Errorf("%v is %s: %s", config, o.Status, o.Reason)
-				}
+			o := evaluate(t, b, slices.DeleteFunc(config, func(p sweep.Param) bool { return p.Name == "blocks_per_sm" }))
+			if o.Status != sweep.StatusOK && (o.Status != sweep.StatusUnsupported || *draws == 0) {
+				t.Errorf("%s %v is %s: %s", k.Name, config, o.Status, o.Reason)
 			}
-			if ran == 0 && slices.Contains(mustRun, k.Name) {
-				t.Error("no point ran")
-			}
-		})
+		}
 	}
 }
 
