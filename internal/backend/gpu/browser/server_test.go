@@ -180,8 +180,9 @@ func callOn(t *testing.T, header any, payload []byte) error {
 	s := listen(t, Options{})
 	socket, err := s.dial(s.goodHello("GPU"))
 	testenv.Must(t, err)
+	c := conn{joined.list()[0], "device"}
 	s.say(socket, header, payload)
-	return conn{joined.list()[0], "device"}.Call("read", nil, nil, nil, make([]byte, 4))
+	return c.Call("read", nil, nil, nil, make([]byte, 4))
 }
 
 func TestAReplyIsChecked(t *testing.T) {
