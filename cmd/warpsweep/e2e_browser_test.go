@@ -15,7 +15,7 @@ const browserSweep = `name: pages
 kernel: {builtin: gemv, size: {rows: 32, cols: 64}}
 targets: [browser:webgl, browser:webgpu, sim:m1/webgpu]
 space: {unroll: [1, 2], rows_per_thread: [1, 2, 4]}
-measure: {samples: 6, cache: warm, control: none, leaders: 0}
+measure: {samples: 6, sampling_time: 20ms, cache: warm, control: none, leaders: 0}
 `
 
 func (w workspace) wantOnlyCleanRows(name string, count int) {

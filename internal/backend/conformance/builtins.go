@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/warpsweep/warpsweep/internal/backend"
 	"github.com/warpsweep/warpsweep/internal/kernel/builtin"
@@ -65,7 +66,8 @@ func (d device) builtinChecks() (checks []Check) {
 			odd.points = []point{{}}
 		}
 		open := d.opener(sweep.Spec{
-			Kernel: sweep.Kernel{Builtin: k.Name, Size: odd.size}, Measure: sweep.Measure{WarmCache: true, MinSamples: 2, MaxSamples: 2},
+			Kernel:  sweep.Kernel{Builtin: k.Name, Size: odd.size},
+			Measure: sweep.Measure{WarmCache: true, MinSamples: 2, MaxSamples: 2, SamplingTime: time.Millisecond},
 		})
 		checks = append(checks, Check{Name: k.Name + " equals its reference", Run: on(open, func(ctx context.Context, b backend.Backend) error {
 			return d.checkPoints(ctx, b, k.Name, odd.points)

@@ -72,7 +72,7 @@ kernel:
   reference: {}
 targets: [%[4]q]
 space: {block_x: [64, 30, 65536], fault: "range(10)"}
-measure: {samples: 6, control: none}
+measure: {samples: 6, sampling_time: 20ms, control: none}
 `, file, grid, count, target)}, registry.Catalog())
 	if err != nil {
 		return sweep.Spec{}, err

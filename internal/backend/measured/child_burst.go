@@ -8,11 +8,13 @@ import (
 )
 
 const (
-	// A sample lasts this many times the timer's error, within bounds.
+	// A sample lasts this many times the timer's error.
 	sampleErrors = 50
-	// minBurstTime hides the cost of a call to the device, and maxBurstTime is well within what a system allows a GPU.
-	minBurstTime, maxBurstTime = 10 * time.Millisecond, 250 * time.Millisecond
-	maxBurstLaunches           = 4096
+	// maxBurstTime is well within what a system allows a GPU.
+	maxBurstTime = 250 * time.Millisecond
+	// samplingShares is how many samples should fill the sampling time. More and shorter ones would spend it on calls to the device.
+	samplingShares   = 20
+	maxBurstLaunches = 4096
 	// maxSingleLaunches is low, since each is a call of its own.
 	maxSingleLaunches = 32
 )
@@ -26,13 +28,13 @@ type burst struct {
 	tooShort bool
 }
 
-func (d *deviceServer) chooseBurst(s *staged) (burst, error) {
+func (d *deviceServer) chooseBurst(s *staged, samplingTime time.Duration) (burst, error) {
 	b := burst{launches: 1}
 	if d.info.TimerError == 0 {
 		return b, nil
 	}
 	needed := min(sampleErrors*d.info.TimerError, maxBurstTime)
-	wanted := max(needed, minBurstTime)
+	wanted := max(needed, min(samplingTime/samplingShares, maxBurstTime))
 	took, err := d.time(s, false)
 	if err != nil || took >= wanted {
 		return b, err

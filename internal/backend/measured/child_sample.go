@@ -11,7 +11,7 @@ func (d *deviceServer) sample(plan samplingPlan) ([]measurement, error) {
 	rule, cold := plan.Rule, !plan.WarmCache
 	subjects, measurements := make([]sampling.Subject, len(d.staged)), make([]measurement, len(d.staged))
 	for i, s := range d.staged {
-		burst, err := d.chooseBurst(s)
+		burst, err := d.chooseBurst(s, rule.Time)
 		if err != nil {
 			return nil, err
 		}

@@ -68,12 +68,21 @@ func (r *remoteRunners) runOnce(ctx context.Context, s *session) error {
 	j := s.jobs[0]
 	link.Announce(j.Source.Name+" "+j.title, "")
 	err = withLock(ctx, s.runner.lock.Hold, s.check, s.sample)
-	if failure := fail.As(err); failure != nil {
-		link.Announce(j.title, string(failure.Status))
-	} else if us := j.measured.TimeUS; us != nil {
-		link.Announce(j.title, fmt.Sprintf("%.1f µs", *us))
-	}
+	link.Announce(j.title, j.summary(err))
 	return err
+}
+
+// summary takes the error that the job's run ended with, if any.
+func (j *job) summary(runErr error) string {
+	switch failure := fail.As(runErr); {
+	case failure != nil:
+		return string(failure.Status)
+	case runErr != nil:
+		return "interrupted"
+	case j.measured.TimeUS == nil:
+		return "checked"
+	}
+	return fmt.Sprintf("%.1f µs", *j.measured.TimeUS)
 }
 
 func (r *remoteRunners) childOn(link gpu.Link) *remoteChild {

@@ -1,12 +1,17 @@
 package browser_test
 
 import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/warpsweep/warpsweep/internal/backend/backendtest"
 	"github.com/warpsweep/warpsweep/internal/backend/gpu/browser/browsertest"
+	"github.com/warpsweep/warpsweep/internal/backend/gpu/webgpu"
 	"github.com/warpsweep/warpsweep/internal/backend/registry"
 	"github.com/warpsweep/warpsweep/internal/host/testenv"
 	"github.com/warpsweep/warpsweep/internal/sim/simtest"
@@ -34,7 +39,7 @@ fn first(start: u32) -> f32 { var i = start; loop { if i >= n { return f32(i); }
 kernel: {source: steps.wgsl, block: [8], grid: [1], args: [{name: y, type: f32, count: 8, fill: zero, output: true}, {name: n, type: u32, value: 600}], reference: {}}
 targets: [browser:webgpu]
 space: {stride: [1, 0], adds: [false, true]}
-measure: {samples: 6, control: none, cache: warm}`}
+measure: {samples: 6, sampling_time: 100ms, control: none, cache: warm}`}
 
 // evaluator returns a function that evaluates a point of steps, in the background.
 func evaluator(t *testing.T, change func(*sweep.Measure)) func(config string) <-chan sweep.Outcome {
@@ -76,8 +81,10 @@ func TestWebGPUInChromium(t *testing.T) {
 	})
 
 	const setHidden = `(Object.defineProperty(document, "hidden", {value: %v, configurable: true}), document.dispatchEvent(new Event("visibilitychange")))`
+	const keepSocket = `WebSocket.prototype.send = ((send) => function (m) { window.lastSocket = this; send.call(this, m) })(WebSocket.prototype.send)`
 	for name, disturb := range map[string]func(){
-		"a reload": func() { page.Run("location.reload()") },
+		"a reload":             func() { page.Run("location.reload()") },
+		"a dropped connection": func() { page.Run("window.lastSocket.close()") },
 		"a hidden tab": func() {
 			page.Run(strings.Replace(setHidden, "%v", "true", 1))
 			page.Await("Paused")
@@ -85,15 +92,43 @@ func TestWebGPUInChromium(t *testing.T) {
 		},
 	} {
 		t.Run(name+" blames no point", func(t *testing.T) {
-			evaluate := evaluator(t, func(m *sweep.Measure) { m.MinSamples, m.MaxSamples = 30, 30 })
+			evaluate := evaluator(t, func(m *sweep.Measure) { m.MinSamples, m.MaxSamples = 60, 60 })
+			page.Run(keepSocket)
 			done := evaluate("stride=1 adds=false")
 			page.Await("steps.wgsl")
+			for page.Run("window.lastSocket") == "undefined" {
+				time.Sleep(time.Millisecond)
+			}
 			disturb()
 			if o := <-done; o.Status != sweep.StatusOK || o.Note != "" {
 				t.Errorf("got %s: %s%s", o.Status, o.Reason, o.Note)
 			}
 		})
 	}
+
+	t.Run("a lost device is opened again", func(t *testing.T) {
+		page.Run(`GPUAdapter.prototype.requestDevice = ((request) => async function (wanted) {
+			return window.lastDevice = await request.call(this, wanted) })(GPUAdapter.prototype.requestDevice)`)
+		evaluate := evaluator(t, func(*sweep.Measure) {})
+		<-evaluate("stride=1 adds=false")
+		page.Run("lastDevice.destroy()")
+		if o := <-evaluate("stride=1 adds=true"); o.Status != sweep.StatusOK {
+			t.Errorf("got %s: %s", o.Status, o.Reason)
+		}
+	})
+
+	t.Run("a point that keeps crashing the tab fails", func(t *testing.T) {
+		page.Run(`Object.assign(sessionStorage, {suspect: "steps.wgsl stride=1 adds=true", crashes: 3})`)
+		evaluate := evaluator(t, func(*sweep.Measure) {})
+		if o := <-evaluate("stride=1 adds=true"); o.Status != sweep.StatusRuntimeError || !strings.Contains(o.Reason, "crashed 3 times") {
+			t.Errorf("got %s: %s", o.Status, o.Reason)
+		}
+		if o := <-evaluate("stride=1 adds=false"); o.Status != sweep.StatusOK {
+			t.Errorf("the next point is %s: %s", o.Status, o.Reason)
+		}
+	})
+
+	t.Run("what is not sent twice is still right", testLargePieces)
 
 	t.Run("the page's clock takes several launches a sample", func(t *testing.T) {
 		page.Run(`location.hash += "&clock=page&name=<b>slow</b>"`)
@@ -104,4 +139,30 @@ func TestWebGPUInChromium(t *testing.T) {
 			t.Errorf("got %+v", o)
 		}
 	})
+}
+
+func testLargePieces(t *testing.T) {
+	infos, err := webgpu.BrowserAPI.Remote.Devices()
+	testenv.Must(t, err)
+	link, err := webgpu.BrowserAPI.Remote.Take(t.Context(), infos[0])
+	testenv.Must(t, err)
+	defer link.Release()
+	device, closeDevice, err := link.Open()
+	testenv.Must(t, err)
+	defer closeDevice()
+	const offset, size = 256, 200_004
+	buffer, err := device.Allocate(offset + size)
+	testenv.Must(t, err)
+	original, got := make([]byte, size), make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(original)
+	for _, at := range []int{0, 100_000, size - 4} {
+		want := slices.Clone(original)
+		want[at]++
+		testenv.Must(t, errors.Join(buffer.Write(offset, original), buffer.Read(offset, got)))
+		restored := bytes.Equal(got, original)
+		testenv.Must(t, errors.Join(buffer.Write(int64(offset+at), want[at:at+4]), buffer.Read(offset, got)))
+		if !restored || !bytes.Equal(got, want) {
+			t.Errorf("with a change at %d, restored is %v, and changed is %v", at, restored, bytes.Equal(got, want))
+		}
+	}
 }

@@ -1,9 +1,6 @@
 package webgpu
 
 import (
-	"bytes"
-	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/warpsweep/warpsweep/internal/backend/gpu"
@@ -51,6 +48,7 @@ type pageDevice struct {
 	limits *limits
 	made   int
 	flusher
+	checksummer checksummer
 }
 
 func openPage(conn browser.Conn, about browser.About, info gpu.Info) gpu.Device {
@@ -71,11 +69,7 @@ func (d *pageDevice) FlushCache() error {
 	if err := d.prepare(d, d.info); err != nil {
 		return err
 	}
-	launch, err := d.evictor.(*pageKernel).describe(d.eviction, 1)
-	if err != nil {
-		return err
-	}
-	return d.Send("queue", launch, nil)
+	return d.evictor.(*pageKernel).queue(d.eviction)
 }
 
 type pageObject struct {
@@ -84,47 +78,6 @@ type pageObject struct {
 }
 
 func (o pageObject) Release() { _ = o.d.Send("release", args{"id": o.id}, nil) } // a page that has gone has released it
-
-type pageBuffer struct {
-	pageObject
-	bytes int64
-}
-
-func (d *pageDevice) Allocate(bytes int64) (gpu.Buffer, error) {
-	b := &pageBuffer{d.newObject(), bytes}
-	if err := d.Call("allocate", args{"id": b.id, "bytes": bytes}, nil, nil, nil); err != nil {
-		return nil, err
-	}
-	return b, nil
-}
-
-func (b *pageBuffer) size() int64 { return b.bytes }
-
-// Write sends only the word of a piece that repeats one, as zeros and guard bands do.
-func (b *pageBuffer) Write(offset int64, data []byte) (err error) {
-	for piece := range slices.Chunk(data, browser.MaxPayloadBytes) {
-		if bytes.HasPrefix(piece, piece[4:]) {
-			err = b.d.Send("fill", args{"id": b.id, "offset": offset, "bytes": len(piece), "word": binary.LittleEndian.Uint32(piece)}, nil)
-		} else {
-			err = b.d.Send("write", args{"id": b.id, "offset": offset}, piece)
-		}
-		if err != nil {
-			return err
-		}
-		offset += int64(len(piece))
-	}
-	return nil
-}
-
-func (b *pageBuffer) Read(offset int64, into []byte) error {
-	for piece := range slices.Chunk(into, browser.MaxPayloadBytes) {
-		if err := b.d.Call("read", args{"id": b.id, "offset": offset, "bytes": len(piece)}, nil, nil, piece); err != nil {
-			return err
-		}
-		offset += int64(len(piece))
-	}
-	return nil
-}
 
 type pageKernel struct {
 	pageObject
@@ -170,6 +123,15 @@ func (k *pageKernel) describe(launch gpu.Launch, launches int) (args, error) {
 		entries[i] = args{"binding": k.Bindings[i].Number, "buffer": view.Buffer.(*pageBuffer).id, "offset": view.Offset, "size": view.Bytes}
 	}
 	return args{"kernel": k.id, "groups": byGroup(k.Bindings, entries), "grid": launch.Grid, "launches": launches}, nil
+}
+
+// queue launches once, and does not wait.
+func (k *pageKernel) queue(launch gpu.Launch) error {
+	described, err := k.describe(launch, 1)
+	if err != nil {
+		return err
+	}
+	return k.d.Send("queue", described, nil)
 }
 
 func (k *pageKernel) Run(launch gpu.Launch) (time.Duration, error) { return k.Repeat(launch, 1) }

@@ -1,4 +1,5 @@
 // One connection to the worker, and the devices that it has opened. protocol.go describes the messages.
+import { noteRunning } from "./crashes.js";
 import { Failure } from "./runner.js";
 
 const LENGTH_BYTES = 4;
@@ -45,10 +46,13 @@ export async function obey(runners, hello, notices) {
   /** By device, what a call threw that nobody has yet been told of. @type {Map<string, unknown>} */
   const thrown = new Map();
   let greeted = false;
+  /** @type {Failure | undefined} */
+  let refusal;
   let queue = Promise.resolve();
 
   /** @param {Call} call @param {Uint8Array<ArrayBuffer>} payload */
   async function perform({ device, method, args }, payload) {
+    if (method === "show") refusal = noteRunning(args.result ? "" : args.text);
     if (!device) return notices[method](args);
     if (method === "open") {
       const opened = await runners.filter((runner) => runner.name === args)[0].open();
@@ -56,6 +60,7 @@ export async function obey(runners, hello, notices) {
     }
     const opened = /** @type {Device} */ (devices.get(device));
     if (method === "close") devices.delete(device);
+    else if (refusal) throw refusal;
     else if (thrown.has(device)) return;
     return opened[method](args, payload);
   }
@@ -83,6 +88,7 @@ export async function obey(runners, hello, notices) {
   });
   ending.abort();
   socket.close();
+  noteRunning("");
   for (const device of devices.values()) device.close();
   return { code, greeted };
 }

@@ -81,7 +81,9 @@ async function work() {
     const { code, greeted } = await obey(runners, { ...identity, hidden, apis }, {
       welcome() {
         showCertificateHint(false);
-        showState(hidden ? "Paused while this page is hidden." : "Joined. Waiting for a sweep.");
+        if (hidden) showState("Paused while this page is hidden.");
+        else if (lacksAGPU()) showState("The browser has taken a GPU away from this page. Reload it, or restart the browser.");
+        else showState(worked.size > 0 ? "Joined. Waiting for a sweep." : "This browser offers no GPU, so it can run nothing.");
       },
       show: showPoint,
     });

@@ -223,6 +223,9 @@ function methodsOf(device) {
       if (word === 0) submit((encoder) => encoder.clearBuffer(buffers[id], offset, bytes));
       else device.queue.writeBuffer(buffers[id], offset, new Uint32Array(bytes / 4).fill(word));
     },
+    copy({ from, id, offset, bytes }) {
+      submit((encoder) => encoder.copyBufferToBuffer(buffers[from], 0, buffers[id], offset, bytes));
+    },
     async read({ id, offset, bytes }) {
       const copy = await scoped("invalid", () => {
         submit((encoder) => encoder.copyBufferToBuffer(buffers[id], offset, staging, 0, bytes));
