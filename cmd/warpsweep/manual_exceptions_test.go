@@ -21,6 +21,7 @@ var manualExceptions = []manualException{
 	{`^docker compose .*`, "", "needs Docker; TestTheComposeTopologyWorksAsPlainProcesses stands in"},
 	{`^jupyter lab `, "jupyter nbconvert --to notebook --execute ", "waits for a person"},
 	{`^warpsweep calibrate cuda\b`, "warpsweep calibrate sim:t4 --memory 1", "needs a GPU, and takes the driver's double too long"},
+	{`^warpsweep calibrate browser:.*`, "", "waits for a person to open a page"},
 	{`^warpsweep validate cuda\b`, "", "needs a GPU and minutes; the tests of package validate run its parts on the double"},
 
 	{`^go install .*`, "", "links the program again; the install tests do that once"},
