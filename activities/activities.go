@@ -49,7 +49,7 @@ func NewTarget(queue job.Queue, target *job.Target) (*Target, error) {
 		return nil, fmt.Errorf("%s is bound to fingerprint %s, but this worker's is %s", e.binding.Target, bound, here)
 	}
 	shareControl(e.Backend, e.Sweep, e.binding.Target)
-	return &Target{e, proposer(e.Sweep, e.binding.Target)}, nil
+	return &Target{e, proposer(e.Sweep, target)}, nil
 }
 
 func (t *Target) propose(ctx context.Context, proposal payload.Proposal) (payload.List, error) {

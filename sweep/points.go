@@ -68,14 +68,23 @@ func (s Search) list(space *enumerate.Space) ([]uint64, error) {
 	return space.Random(s.Budget, s.Seed)
 }
 
+// Sample returns the sweep as a random search of the same points.
+func (s *Spec) Sample(points int, seed int64) *Spec {
+	sample := *s
+	sample.Search = Search{Strategy: StrategyRandom, Budget: points, Seed: seed, PointsOf: s.Search.PointsOf}
+	for _, i := range enumerate.Choose(len(s.Search.Listed), points, seed) {
+		sample.Search.Listed = append(sample.Search.Listed, s.Search.Listed[i])
+	}
+	return &sample
+}
+
 // PointsOf is [Spec.Points] for one of the targets. One that is searched has no points in advance.
 func (s *Spec) PointsOf(target string, collapsed []string) ([]uint64, error) {
 	switch {
 	case s.Searches(target):
 		return nil, nil
 	case s.IsPrior(target):
-		sample := *s
-		sample.Search = Search{Strategy: StrategyRandom, Budget: s.Search.Prior.Points, Seed: priorSeed}
+		sample := s.Sample(s.Search.Prior.Points, priorSeed)
 		return sample.Points(collapsed)
 	}
 	return s.Points(collapsed)

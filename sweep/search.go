@@ -24,8 +24,10 @@ type Search struct {
 	// Batch is the number of points that an adaptive search proposes at once.
 	Batch int    `json:"batch,omitempty"`
 	Prior *Prior `json:"prior,omitempty"`
+	// NoPrior keeps a real device that has a profile from taking its own simulator as the prior.
+	NoPrior bool `json:"no_prior,omitempty"`
 	// PointsOf is an earlier sweep, as SWEEP or SWEEP/TARGET. Only the configurations that have a time in it
-	// are evaluated, and Listed holds their indices in order, cut to the budget.
+	// are evaluated, and Listed holds their indices in order, cut to the budget unless the search is adaptive.
 	PointsOf string   `json:"points_of,omitempty"`
 	Listed   []uint64 `json:"listed,omitempty"`
 }
@@ -54,6 +56,8 @@ type Prior struct {
 	// the whole space, or a sample of so many Points.
 	Target string `json:"target,omitempty"`
 	Points int    `json:"points,omitempty"`
+	// OnDemand lets each search simulate further points as it goes. It keeps those in its steps.
+	OnDemand bool `json:"on_demand,omitempty"`
 	// Kernel, if set, is a built-in kernel that Target runs in place of the sweep's.
 	Kernel *Kernel `json:"kernel,omitempty"`
 	// Sweep is an earlier sweep, as SWEEP or SWEEP/TARGET.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/warpsweep/warpsweep/activities"
 	"github.com/warpsweep/warpsweep/internal/backend"
+	"github.com/warpsweep/warpsweep/internal/backend/registry"
 	"github.com/warpsweep/warpsweep/internal/base/memo"
 )
 
@@ -19,6 +20,8 @@ const (
 // An opener opens a run's back ends, by their targets' positions.
 type opener interface {
 	open(ctx context.Context, position int) (backend.Backend, error)
+	// registry returns the set that opens them, or nil.
+	registry() *registry.Set
 	// close ends their child processes.
 	close()
 }

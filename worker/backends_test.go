@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/warpsweep/warpsweep/internal/backend"
+	"github.com/warpsweep/warpsweep/internal/backend/registry"
 )
 
 type countingOpener struct{ opens, closes int }
@@ -15,6 +16,8 @@ func (o *countingOpener) open(context.Context, int) (backend.Backend, error) {
 	o.opens++
 	return nil, nil
 }
+
+func (*countingOpener) registry() *registry.Set { return nil }
 
 func (o *countingOpener) close() { o.closes++ }
 

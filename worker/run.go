@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/warpsweep/warpsweep/internal/backend"
+	"github.com/warpsweep/warpsweep/internal/backend/registry"
 	"github.com/warpsweep/warpsweep/internal/cluster"
 	"github.com/warpsweep/warpsweep/internal/cluster/job"
 	"github.com/warpsweep/warpsweep/internal/cluster/payload"
@@ -60,22 +61,25 @@ func Run(ctx context.Context, job job.Job) (ending store.Ending, err error) {
 }
 
 // givenBackends are the caller's, who also closes them.
-type givenBackends map[int]backend.Backend
+type givenBackends struct{ job *job.Job }
 
 func (b givenBackends) open(_ context.Context, position int) (backend.Backend, error) {
-	return b[position], nil
+	return b.job.Backends[position], nil
 }
+
+func (b givenBackends) registry() *registry.Set { return b.job.Set }
 
 func (givenBackends) close() {}
 
 func (h *host) servePrivate(ctx context.Context, job job.Job, run store.Run) (store.Ending, error) {
+	h.allowCommands = true // the caller has opened the targets
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	if !run.Deadline.IsZero() {
 		defer time.AfterFunc(time.Until(run.Deadline)+deadlineGrace, func() { abort(errDeadline) }).Stop()
 	}
 	progress := func(_ string, evaluated, reused int) { job.Progress(evaluated, reused) }
-	w := h.newRunWorkers(job.Sweep, run, func() opener { return givenBackends(job.Backends) }, progress, abort)
+	w := h.newRunWorkers(job.Sweep, run, func() opener { return givenBackends{&job} }, progress, abort)
 	defer w.close(0)
 	for position, evaluator := range job.Backends {
 		if err := w.add(ctx, position, evaluator.Describe()); err != nil {

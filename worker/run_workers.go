@@ -174,7 +174,7 @@ func (w *runWorkers) lender(sw *store.Sweep, position int) activities.Lender {
 				return nil, err
 			}
 			return activities.NewTarget(w.queueOf(sw), &job.Target{
-				Position: position, Backend: evaluator, Worker: w.id, Slots: w.slots, Progress: progress,
+				Position: position, Backend: evaluator, Simulator: w.simulatorOf(opened, position), Worker: w.id, Slots: w.slots, Progress: progress,
 			})
 		})
 		if err == nil {

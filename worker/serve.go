@@ -31,8 +31,7 @@ const (
 // A server is a host that takes whatever runs its store asks for.
 type server struct {
 	*host
-	allowCommands bool
-	hasHadARun    atomic.Bool
+	hasHadARun atomic.Bool
 }
 
 // Options configures [Serve].
@@ -113,7 +112,8 @@ func serveStore(
 	defer leave()
 	log := options.Log
 	warn := func(err error) { log.Warn("an activity failed; it will be tried again", "error", err) }
-	s := &server{host: newHost(ctx, served, options.Cores, log, warn), allowCommands: options.AllowCommands}
+	s := &server{host: newHost(ctx, served, options.Cores, log, warn)}
+	s.allowCommands = options.AllowCommands
 	s.drainTime, s.metrics = options.DrainTime, metrics
 	if !s.connect(ctx, endpoint.For(served)) {
 		return nil

@@ -42,6 +42,8 @@ type host struct {
 	log     *slog.Logger
 	warn    func(error)
 	metrics *metrics // nil in a private run
+	// allowCommands lets it run the programs that a store holds.
+	allowCommands bool
 	// drainTime is how long the points in progress may take once the host is told to stop.
 	drainTime time.Duration
 	// changed asks for the host's heartbeat to be renewed early.

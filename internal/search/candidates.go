@@ -1,6 +1,10 @@
 package search
 
-import "github.com/warpsweep/warpsweep/internal/search/gp"
+import (
+	"slices"
+
+	"github.com/warpsweep/warpsweep/internal/search/gp"
+)
 
 // maxMoves bounds the values that are tried along one axis.
 const maxMoves = 16
@@ -11,6 +15,12 @@ type candidates struct {
 	random random
 	seen   map[uint64]bool
 	points []uint64
+	// skip, if set, rules out more points.
+	skip func(point uint64) bool
+}
+
+func (c *candidates) isNew(point uint64) bool {
+	return !c.seen[point] && (c.skip == nil || !c.skip(point))
 }
 
 func (s *space) newCandidates(history []Result, r random) *candidates {
@@ -27,7 +37,7 @@ func (c *candidates) addFirst(n int, points []uint64) (added int) {
 		if added == n {
 			break
 		}
-		if !c.seen[point] {
+		if c.isNew(point) {
 			c.seen[point], c.points = true, append(c.points, point)
 			added++
 		}
@@ -44,7 +54,7 @@ func (c *candidates) addRandom(n int) {
 }
 
 func (c *candidates) addIfValid(point uint64) {
-	if !c.seen[point] && c.space.Contains(point) {
+	if c.isNew(point) && c.space.isValid(point) {
 		c.points = append(c.points, point)
 	}
 	c.seen[point] = true
@@ -61,6 +71,49 @@ func (c *candidates) addNeighbours(point uint64) {
 			}
 		}
 	}
+}
+
+// addTrades adds the points that differ from one in two axes that cannot move alone, as factors of a fixed product cannot.
+func (c *candidates) addTrades(point uint64) {
+	var pinned []axis
+	for _, a := range c.space.axes {
+		canMove := func(position int) bool { return c.space.isValid(a.move(point, position)) }
+		if !slices.ContainsFunc(a.nearby(point, maxMoves), canMove) {
+			pinned = append(pinned, a)
+		}
+	}
+	for _, a := range pinned {
+		for _, position := range a.nearby(point, 2) {
+			for _, b := range pinned {
+				if b.stride != a.stride {
+					c.addFirstValid(a.move(point, position), b)
+				}
+			}
+		}
+	}
+}
+
+// addFirstValid adds the nearest valid point along an axis.
+func (c *candidates) addFirstValid(point uint64, a axis) {
+	for _, position := range a.nearby(point, maxMoves) {
+		if moved := a.move(point, position); c.space.isValid(moved) {
+			c.addFirst(1, []uint64{moved})
+			return
+		}
+	}
+}
+
+// nearby returns up to n other positions, from the nearest to a point's own.
+func (a axis) nearby(point uint64, n int) (positions []int) {
+	own := a.position(point)
+	for distance := 1; distance <= n; distance++ {
+		for _, position := range [...]int{own - distance, own + distance} {
+			if position >= 0 && position < len(a.Values) {
+				positions = append(positions, position)
+			}
+		}
+	}
+	return first(n, positions)
 }
 
 // addOffspring makes n tries at points that cross two parents, or differ from one in a few axes.

@@ -13,11 +13,13 @@ import (
 var (
 	category  = gp.Feature{Weight: 0.4}  // the value of an axis that has no order
 	magnitude = gp.Feature{Weight: 0.4}  // a number, on a logarithmic scale
-	identity  = gp.Feature{Weight: 0.15} // the same number as a category, since any one value may be special
+	identity  = gp.Feature{Weight: 0.04} // the same number as a category, since any one value may be special
 	product   = gp.Feature{Weight: 0.3}
 	smallEven = gp.Feature{Weight: 0.15} // whether a number is a power of two
 	// Beyond a warp's size, a number probably counts threads or bytes, and a power of two tends to be faster.
-	largeEven = gp.Feature{Weight: 0.15, Slope: 0.3, SlopeDeviation: 0.3}
+	largeEven = gp.Feature{Weight: 0.15, Slope: 0.7, SlopeDeviation: 0.3}
+	// How evenly such a number fills half warps, warps and waves matters too.
+	alignment = gp.Feature{Weight: 0.3}
 )
 
 const warpSize = 32
@@ -38,15 +40,24 @@ func (e *encoding) add(feature gp.Feature, terms ...term) {
 	e.features, e.terms = append(e.features, feature), append(e.terms, terms)
 }
 
-// encode leaves room for a prior's feature.
+// encode leaves room for a prior's features.
 func (e *encoding) encode(point uint64) []float64 {
-	x := make([]float64, len(e.terms), len(e.terms)+1)
+	x := make([]float64, len(e.terms), len(e.terms)+1+len(traitFeatures))
 	for f, terms := range e.terms {
 		for _, t := range terms {
 			x[f] += t.values[t.axis.position(point)]
 		}
 	}
 	return x
+}
+
+// neutralFeatures expect no feature to have a slope.
+func (e *encoding) neutralFeatures() []gp.Feature {
+	features := make([]gp.Feature, len(e.features))
+	for i, feature := range e.features {
+		features[i].Weight = feature.Weight
+	}
+	return features
 }
 
 func newEncoding(axes []axis) *encoding {
@@ -64,11 +75,12 @@ func newEncoding(axes []axis) *encoding {
 		e.add(identity, same)
 		e.add(magnitude, normalise(sizes)...)
 		if aligned, mixed := powersOfTwo(a); mixed {
-			feature := smallEven
 			if slices.Max(sizes.values) > gp.Log(warpSize) {
-				feature = largeEven
+				e.add(largeEven, aligned)
+				e.add(alignment, alignments(a))
+			} else {
+				e.add(smallEven, aligned)
 			}
-			e.add(feature, aligned)
 		}
 	}
 	for _, factors := range products(axes) {
@@ -138,6 +150,16 @@ func powersOfTwo(a axis) (t term, mixed bool) {
 		t.values = append(t.values, mark)
 	}
 	return t, slices.Min(t.values) < slices.Max(t.values)
+}
+
+// alignments rises by a third with each factor of two in a value, up to 64.
+func alignments(a axis) term {
+	t := term{axis: a}
+	for _, value := range a.Values {
+		n, _ := value.(int64)
+		t.values = append(t.values, float64(bits.TrailingZeros64(uint64(n)|(2*warpSize)))/3)
+	}
+	return t
 }
 
 // products finds, by their names, the axes that multiply: the dimensions of one thing, such

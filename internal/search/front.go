@@ -40,7 +40,7 @@ func proposeFront(l *learner, c *candidates, history []Result, n int) []uint64 {
 	chosen := training(ranking)
 	surrogates, forecasts := make([]*surrogate, len(scores)), make([]*gp.Forecast, len(scores))
 	for objective := range scores {
-		surrogates[objective] = l.fit(objective, pointsOf(pick(history, chosen)), pick(scores[objective], chosen))
+		surrogates[objective], _ = l.fit(objective, pointsOf(pick(history, chosen)), pick(scores[objective], chosen))
 	}
 	points := l.proposeCandidates(c, pointsOf(pick(history, first(frontParents, ranking))), n, surrogates...)
 	for objective, m := range surrogates {

@@ -100,7 +100,7 @@ func (p *problem) prior(t testing.TB, size int, shuffled bool) *search.Prior {
 	for i, point := range points {
 		all[i].Point = point
 	}
-	return &search.Prior{Predictions: all}
+	return &search.Prior{From: "sim:made-up", Predictions: all}
 }
 
 func (p *problem) random(t testing.TB) (history []search.Result) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/warpsweep/warpsweep/internal/search/prior"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
@@ -24,12 +25,7 @@ func newLayered(spec *sweep.Spec, collapsed []string, p *Prior) (*Search, error)
 	priors := make([]*Prior, len(spec.Layers))
 	if p != nil {
 		for n, layer := range spec.Layers {
-			priors[n] = &Prior{Ignored: layer.Collapsed(p.Ignored)}
-		}
-		for _, prediction := range p.Predictions {
-			var n int
-			n, prediction.Point = space.Split(prediction.Point)
-			priors[n].Predictions = append(priors[n].Predictions, prediction)
+			priors[n] = &Prior{From: p.From, Ignored: layer.Collapsed(p.Ignored)}
 		}
 	}
 	all := &layers{space, make([]*Search, len(spec.Layers))}
@@ -38,17 +34,50 @@ func newLayered(spec *sweep.Spec, collapsed []string, p *Prior) (*Search, error)
 			return nil, fmt.Errorf("layer %s: %w", layer.Name, err)
 		}
 	}
+	if p != nil {
+		all.learn(p.Predictions)
+	}
 	return &Search{spec: spec, layers: all}, nil
+}
+
+func (l *layers) learn(predictions []prior.Prediction) {
+	byLayer := make([][]prior.Prediction, len(l.searches))
+	for _, prediction := range predictions {
+		var n int
+		n, prediction.Point = l.space.Split(prediction.Point)
+		byLayer[n] = append(byLayer[n], prediction)
+	}
+	for n, search := range l.searches {
+		search.learn(byLayer[n])
+	}
+}
+
+func (l *layers) wanted(history []Result, spent time.Duration) (points []uint64, err error) {
+	for n, own := range l.split(history) {
+		wanted, err := l.searches[n].wanted(own, spent)
+		if err != nil {
+			return nil, err
+		}
+		for _, point := range wanted {
+			points = append(points, l.space.Join(n, point))
+		}
+	}
+	return points, nil
+}
+
+func (l *layers) split(history []Result) [][]Result {
+	histories := make([][]Result, len(l.searches))
+	for _, result := range history {
+		var n int
+		n, result.Point = l.space.Split(result.Point)
+		histories[n] = append(histories[n], result)
+	}
+	return histories
 }
 
 // nextOfLayers returns a batch for each layer whose search continues.
 func (s *Search) nextOfLayers(history []Result, spent time.Duration) (points []uint64, status Status) {
-	histories := make([][]Result, len(s.spec.Layers))
-	for _, result := range history {
-		var n int
-		n, result.Point = s.layers.space.Split(result.Point)
-		histories[n] = append(histories[n], result)
-	}
+	histories := s.layers.split(history)
 	status.Spent = spent
 	var endings, notes []string
 	concerned := map[string][]string{} // the layers that each note is about

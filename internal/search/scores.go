@@ -45,7 +45,7 @@ func (s scale) speed(cost float64) float64 {
 
 // score mixes in the rank, which tells poor points apart while one good one dwarfs their speeds.
 func (s scale) score(cost float64) float64 {
-	return gp.Mul(0.25, s.rank(cost)) + gp.Mul(0.75, s.speed(cost))
+	return gp.Mul(s.rank(cost)+s.speed(cost), 0.5)
 }
 
 // standardise gives values a mean of 0 and a deviation of 1, in place, and returns what they had.

@@ -2,8 +2,9 @@
 //
 // After a few initial points, each strategy fits a surrogate (a Gaussian process, package gp) to the results,
 // and takes the candidates that it scores highest. Package prior adds a simulator's or an earlier sweep's predictions.
+// A simulator can be asked on demand: the caller calls [Search.Consult] before each step.
 //
-// A proposal is a function of the sweep, its seed, its prior and the earlier results. It does not depend
+// A proposal is a function of the sweep, its seed, its prior's predictions and the earlier results. It does not depend
 // on the clock, the processor or what the process did before, so a search that is resumed elsewhere
 // takes the same path. The budget only cuts the last batches short.
 //
@@ -51,6 +52,8 @@ type Search struct {
 	spec     *sweep.Spec
 	strategy strategy
 	prior    *Prior // nil if there is none
+	// explorer searches the simulator, for a prior that is simulated on demand. It is nil until it is needed.
+	explorer *Search
 	space    *space
 	// The axes that vary are of these two kinds.
 	workloadAxes, tunables []axis
@@ -73,7 +76,11 @@ func New(spec *sweep.Spec, collapsed []string, p *Prior) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Search{spec: spec, strategy: chosen, prior: p, space: space}
+	s := &Search{spec: spec, strategy: chosen, space: space}
+	if p != nil {
+		s.prior = new(*p)
+		s.prior.Predictions = slices.Clip(p.Predictions) // since learn appends
+	}
 	s.splitSpace()
 	return s, nil
 }
@@ -84,22 +91,9 @@ func (s *Search) Next(history []Result, spent time.Duration) ([]uint64, Status) 
 	if s.layers != nil {
 		return s.nextOfLayers(history, spent)
 	}
-	limits, status := s.spec.Search, Status{Spent: spent}
-	for _, result := range history {
-		if result.Status == sweep.StatusInvalid {
-			status.Rejected++
-		} else {
-			status.Evaluations++
-		}
-	}
+	status, histories := s.tally(history, spent), s.splitHistory(history)
 	var points []uint64
-	histories := s.splitHistory(history)
-	switch {
-	case status.Evaluations >= limits.Budget || limits.Time > 0 && spent >= limits.Time:
-		status.Ended = "its budget is spent"
-	case status.Rejected >= min(minRejected+rejectedPerEvaluation*limits.Budget, maxRejected):
-		status.Ended = "too many points could not be launched; add constraints that rule them out"
-	default:
+	if limits := s.spec.Search; status.Ended == "" {
 		// The last batch is cut short and not made smaller, since the choice of a batch depends on its size.
 		points = first(limits.Budget-status.Evaluations, s.propose(histories, limits.Batch))
 		if len(points) == 0 {
@@ -108,4 +102,22 @@ func (s *Search) Next(history []Result, spent time.Duration) ([]uint64, Status) 
 	}
 	s.describe(&status, history, histories)
 	return points, status
+}
+
+// tally counts the results, and says if they end the search.
+func (s *Search) tally(history []Result, spent time.Duration) Status {
+	limits, status := s.spec.Search, Status{Spent: spent, Evaluations: len(launched(history))}
+	status.Rejected = len(history) - status.Evaluations
+	switch {
+	case status.Evaluations >= limits.Budget || limits.Time > 0 && spent >= limits.Time:
+		status.Ended = "its budget is spent"
+	case status.Rejected >= min(minRejected+rejectedPerEvaluation*limits.Budget, maxRejected):
+		status.Ended = "too many points could not be launched; add constraints that rule them out"
+	}
+	return status
+}
+
+// launched leaves out the invalid points.
+func launched(history []Result) []Result {
+	return slices.DeleteFunc(slices.Clone(history), func(r Result) bool { return r.Status == sweep.StatusInvalid })
 }

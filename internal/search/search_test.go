@@ -58,7 +58,7 @@ func TestASpaceTooLargeToListIsSearched(t *testing.T) {
 
 func TestASearchDependsOnlyOnItsSeedAndItsHistory(t *testing.T) {
 	// These are the same on every processor. They change when a strategy does.
-	sums := map[string]uint32{sweep.StrategyBayes: 1025657242, sweep.StrategyNSGA2: 933333829}
+	sums := map[string]uint32{sweep.StrategyBayes: 261368627, sweep.StrategyNSGA2: 1719232134}
 	for _, strategy := range strategies {
 		p := newProblem(t, strategy, 5, 7, 30)
 		guide := p.prior(t, 300, false)

@@ -19,6 +19,25 @@ type space struct {
 	fixed []axis
 	// pool is a fair sample of the valid points, in a random order.
 	pool []uint64
+	// listed is nil unless the sweep takes its points from another.
+	listed map[uint64]bool
+}
+
+func (s *space) isValid(point uint64) bool {
+	if s.listed != nil {
+		return s.listed[point]
+	}
+	return s.Contains(point)
+}
+
+// distance is the number of axes in which two points differ.
+func (s *space) distance(a, b uint64) (distance int) {
+	for _, axis := range s.axes {
+		if axis.position(a) != axis.position(b) {
+			distance++
+		}
+	}
+	return distance
 }
 
 type axis struct {
@@ -50,9 +69,17 @@ func newSpace(spec *sweep.Spec, collapsed []string) (*space, error) {
 		stride *= uint64(len(a.Values))
 	}
 	slices.Reverse(s.axes)
-	sample := *spec
-	sample.Search.Budget = poolSize
-	s.pool, err = sample.Points(collapsed)
+	if spec.Search.PointsOf != "" {
+		listed, err := spec.Points(collapsed)
+		if err != nil {
+			return nil, err
+		}
+		s.listed = make(map[uint64]bool, len(listed))
+		for _, point := range listed {
+			s.listed[point] = true
+		}
+	}
+	s.pool, err = spec.Sample(poolSize, spec.Search.Seed).Points(collapsed)
 	return s, err
 }
 

@@ -24,6 +24,10 @@ type Status struct {
 	Ended  string         `json:"ended,omitempty"`
 	Prior  *PriorAccuracy `json:"prior,omitempty"`
 	Layers []LayerStatus  `json:"layers,omitempty"`
+	// Simulated counts the points that were simulated on demand, and SimulationEnded says why that
+	// had to stop, if it did. Whoever simulates them sets both.
+	Simulated       int    `json:"simulated,omitempty"`
+	SimulationEnded string `json:"simulation_ended,omitempty"`
 	// Notes say all that in sentences, to show with the result.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -90,14 +94,14 @@ func (s *Search) describe(status *Status, history []Result, histories [][]Result
 	if status.Ended != "" && len(s.workloads) > 1 && untried > 0 {
 		note("The budget left no point for %d of them; raise it.", untried)
 	}
-	if s.spec.Search.Prior == nil {
+	if s.prior == nil {
 		return
 	}
 	var where *workload
 	status.Prior, where = s.weakestPrior(histories)
 	switch {
 	case status.Prior == nil:
-		note("The prior %s has no value for %s, so the search did without it.", s.spec.Search.Prior, names(Objectives(s.spec)))
+		note("The prior %s has no value for %s, so the search did without it.", s.prior.From, names(Objectives(s.spec)))
 	case status.Prior.Compared > 0 && len(s.workloads) > 1:
 		note("For %s, where the prior did worst: %s", s.nameOf(where), status.Prior)
 	case status.Prior.Compared > 0:
@@ -118,7 +122,7 @@ func (s *Search) weakestPrior(histories [][]Result) (weakest *PriorAccuracy, whe
 			continue
 		}
 		h := guides[objective].accuracy(histories[i], objective)
-		h.From, h.Objective = s.spec.Search.Prior.String(), s.spec.Objectives[objective].Column
+		h.From, h.Objective = s.prior.From, s.spec.Objectives[objective].Column
 		if weakest == nil || score(h) < score(weakest) {
 			weakest, where = h, w
 		}

@@ -10,7 +10,7 @@ import (
 // A strategy chooses a step's points. docs/contributing.md says how to add one.
 type strategy struct {
 	// propose returns n of the points that it has added to the candidates, or all if there are fewer.
-	// It is called once the history has initialPoints results, and only if some axis varies.
+	// It is called once the history has a few results of points that were launched, and only if some axis varies.
 	propose func(l *learner, c *candidates, history []Result, n int) []uint64
 	// oneObjective says that it pursues only the sweep's first.
 	oneObjective bool

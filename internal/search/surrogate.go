@@ -5,27 +5,27 @@ import (
 	"slices"
 
 	"github.com/warpsweep/warpsweep/internal/search/gp"
+	"github.com/warpsweep/warpsweep/sweep"
 )
 
 const (
-	// initialPoints is the number of results before which no surrogate is worth fitting.
-	initialPoints = 8
+	// initialPoints is the number of results before which no surrogate is worth fitting. With a prior, it is guidedInitialPoints.
+	initialPoints       = 8
+	guidedInitialPoints = 4
 	// maxTraining bounds the results that a surrogate is fitted to, since fitting costs their cube.
 	maxTraining = 128
 	// priorLogOdds is the log odds in a prior's favour before any result.
-	priorLogOdds = 1
+	priorLogOdds = 3
 )
 
 // How many candidates of each kind a step considers.
 const (
 	refinedBest       = 4
+	tradedBest        = 2
 	offspringTries    = 300
 	guidedCandidates  = 200
 	distantCandidates = 200
 )
-
-// priorFeature is a prior's score. The slope is about that of a prior that is half right.
-var priorFeature = gp.Feature{Weight: 0.3, Slope: 2, SlopeDeviation: 2}
 
 // A learner is what the strategies share: a space, and a way to model each objective over it.
 type learner struct {
@@ -89,22 +89,25 @@ func training(ranking []int) []int {
 	return chosen
 }
 
-// fit models an objective with the prior's score as one more feature, unless the results speak against that.
-func (l *learner) fit(objective int, points []uint64, scores []float64) *surrogate {
-	plain := fit(l.encoding.features, l.encoding.encode, points, scores)
+// fit models an objective with the prior's predictions as further features, unless the results
+// speak against that. It also returns the model without them.
+func (l *learner) fit(objective int, points []uint64, scores []float64) (best, plain *surrogate) {
+	plain = fit(l.encoding.features, l.encoding.encode, points, scores)
 	g := l.guides[objective]
 	if g == nil {
-		return plain
+		return plain, plain
 	}
-	features := append(slices.Clone(l.encoding.features), priorFeature)
-	const typical = 0.75 // of the scores of the points that get evaluated
-	encode := func(point uint64) []float64 { return append(l.encoding.encode(point), g.score(point)-typical) }
-	guided := fit(features, encode, points, scores)
+	var typical float64
+	for _, point := range points {
+		typical += g.opinionOf(point).score / float64(len(points))
+	}
+	encode := func(point uint64) []float64 { return g.appendFeatures(l.encoding.encode(point), point, typical) }
+	guided := fit(slices.Concat(l.encoding.features, g.features(plain.deviation)), encode, points, scores)
 	if guided.evidence+priorLogOdds < plain.evidence {
-		return plain
+		return plain, plain
 	}
 	guided.guide = g
-	return guided
+	return guided, plain
 }
 
 func fit(features []gp.Feature, encode func(uint64) []float64, points []uint64, scores []float64) *surrogate {
@@ -124,7 +127,44 @@ func (m *surrogate) inputs(points []uint64) [][]float64 {
 	return inputs
 }
 
+// predict gives a score from 0 to 1, and the position of the most similar point that was fitted.
+func (m *surrogate) predict(point uint64) (score float64, nearest int) {
+	standard, nearest := m.Mean(m.encode(point))
+	return min(max(m.mean+gp.Mul(m.deviation, standard), 0), 1), nearest
+}
+
 func (m *surrogate) forecast(points []uint64) *gp.Forecast { return m.Forecast(m.inputs(points)) }
+
+// launchChances estimates how likely each point is to launch. Points that cannot are kept out of
+// the surrogates: they cost no budget, and the fastest points often lie right beside them.
+func (l *learner) launchChances(history []Result, points []uint64) []float64 {
+	const minChance = 0.01
+	chances, launches := slices.Repeat([]float64{1}, len(points)), make([]float64, len(history))
+	for i, result := range history {
+		if result.Status != sweep.StatusInvalid {
+			launches[i] = 1
+		}
+	}
+	if !slices.Contains(launches, 0) {
+		return chances
+	}
+	chosen := training(descending(scoresOf(history, 0)))
+	m := fit(l.encoding.neutralFeatures(), l.encoding.encode, pointsOf(pick(history, chosen)), pick(launches, chosen))
+	for i, point := range points {
+		chance, _ := m.predict(point)
+		chances[i] = max(gp.Mul(chance, chance), minChance)
+	}
+	return chances
+}
+
+// canFit reports whether there are results enough for a surrogate. Where few points launch, two will do after a while.
+func (l *learner) canFit(history []Result) bool {
+	needed, ran := initialPoints, len(launched(history))
+	if slices.ContainsFunc(l.guides, func(g *guide) bool { return g != nil }) {
+		needed = guidedInitialPoints
+	}
+	return len(l.space.axes) > 0 && (ran >= needed || ran >= 2 && len(history) >= 4*needed)
+}
 
 // initialDesign returns points to begin with: the prior's best, or else a random sample.
 func (l *learner) initialDesign(c *candidates, n int) []uint64 {
@@ -141,10 +181,16 @@ func (l *learner) proposeCandidates(c *candidates, best []uint64, n int, surroga
 	for _, point := range first(refinedBest, best) {
 		c.addNeighbours(point)
 	}
+	for _, point := range first(tradedBest, best) {
+		c.addTrades(point)
+	}
 	c.addOffspring(offspringTries+2*n, best)
 	for _, m := range surrogates {
 		if m.guide != nil {
 			c.addFirst(guidedCandidates/len(surrogates), m.guide.ranking)
+			if c.skip != nil { // the prior's best are known, and those near them may be better
+				c.addOffspring(offspringTries/len(surrogates), first(refinedBest, m.guide.ranking))
+			}
 		}
 	}
 	c.addRandom(distantCandidates + n)

@@ -3,7 +3,6 @@ package search
 import (
 	"slices"
 
-	"github.com/warpsweep/warpsweep/internal/search/prior"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
@@ -52,7 +51,8 @@ func (s *Search) learnerOf(w *workload) *learner {
 	if w.learner != nil {
 		return w.learner
 	}
-	own := &space{Space: s.space.Space, axes: s.tunables, fixed: s.space.fixed, pool: w.pool}
+	own := new(*s.space)
+	own.axes, own.pool = s.tunables, w.pool
 	w.learner = &learner{space: own, encoding: newEncoding(own.axes), guides: make([]*guide, len(Objectives(s.spec)))}
 	if s.prior != nil {
 		p := s.priorOf(w)
@@ -74,7 +74,8 @@ func (s *Search) priorOf(w *workload) *Prior {
 			}
 		}
 		if !slices.ContainsFunc(s.workloadAxes, func(a axis) bool { return a.position(point) != a.position(w.key) }) {
-			own.Predictions = append(own.Predictions, prior.Prediction{Point: point, Costs: prediction.Costs})
+			prediction.Point = point
+			own.Predictions = append(own.Predictions, prediction)
 		}
 	}
 	return own
@@ -134,7 +135,11 @@ func assignTurns(histories [][]Result, room []int, n int) (turns, shares []int) 
 func (s *Search) proposeFor(w *workload, history []Result, n int) []uint64 {
 	l := s.learnerOf(w)
 	c := l.space.newCandidates(history, newRandom(s.spec.Search.Seed, len(history)))
-	if len(history) < initialPoints || len(l.space.axes) == 0 {
+	return s.choose(l, c, history, n)
+}
+
+func (s *Search) choose(l *learner, c *candidates, history []Result, n int) []uint64 {
+	if !l.canFit(history) {
 		return l.initialDesign(c, n)
 	}
 	return s.strategy.propose(l, c, history, n)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/warpsweep/warpsweep/internal/search"
+	"github.com/warpsweep/warpsweep/internal/search/prior"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
@@ -17,6 +18,8 @@ type Step struct {
 	// Seen has the results of the step before. Rows can be replaced,
 	// by a retry or a second measurement, but a search goes by what it saw.
 	Seen []search.Result `json:"seen,omitempty"`
+	// Simulated has the predictions that the search asked a simulator for, after it saw those.
+	Simulated []prior.Prediction `json:"simulated,omitempty"`
 	// Points is empty in the last step.
 	Points []uint64     `json:"points,omitempty"`
 	Status SearchStatus `json:"status"`

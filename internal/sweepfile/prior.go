@@ -10,11 +10,15 @@ import (
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
-// defaultPriorPoints keeps a simulated prior to minutes.
-const defaultPriorPoints = 5000
+// DefaultPriorPoints is the sample that a simulated prior begins with, before it simulates on demand.
+const DefaultPriorPoints = 32
 
 func (l *loader) readPrior(n *node) (err error) {
 	if n == nil {
+		return nil
+	}
+	if n.Text == "none" {
+		l.spec.Search.NoPrior = true
 		return nil
 	}
 	const example = "{from: sim:a100, map: {block_x: block_size_x}}"
@@ -56,13 +60,13 @@ func (l *loader) readSimulatedPrior(keys map[string]*node) error {
 	if err := l.checkTarget(prior.Target, l.folder()); err != nil {
 		return keys["from"].Errorf("%w", err)
 	}
-	prior.Points = defaultPriorPoints
+	prior.Points, prior.OnDemand = DefaultPriorPoints, true
 	if n := keys["points"]; n != nil {
 		points, err := l.readInteger(n, "points", 1, enumerate.MaxPoints)
 		if err != nil {
 			return err
 		}
-		prior.Points = int(points)
+		prior.Points, prior.OnDemand = int(points), false
 	}
 	switch {
 	case keys["kernel"] != nil:

@@ -6,9 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/warpsweep/warpsweep/internal/backend/registry"
+	"github.com/warpsweep/warpsweep/internal/cluster/job"
 	"github.com/warpsweep/warpsweep/internal/search"
 	"github.com/warpsweep/warpsweep/internal/search/prior"
 	"github.com/warpsweep/warpsweep/internal/store"
@@ -23,22 +27,30 @@ var ErrPriorUnfinished = errors.New("the search waits for its prior")
 type Stepper struct {
 	sweep  *store.Sweep
 	target string
+	worker *job.Target
 
-	mutex  sync.Mutex
-	search *search.Search // nil until it is needed
-	steps  []store.Step
+	mutex     sync.Mutex
+	search    *search.Search // nil until it is needed
+	simulator registry.Simulator
+	steps     []store.Step
 }
 
-// New returns a stepper for a searched target, which must be bound.
-func New(sw *store.Sweep, target string) *Stepper { return &Stepper{sweep: sw, target: target} }
+// New returns a stepper for a searched target, which must be bound. It simulates in the worker's slots.
+func New(sw *store.Sweep, worker *job.Target) *Stepper {
+	return &Stepper{sweep: sw, target: sw.Targets[worker.Position].Target, worker: worker}
+}
 
 // Next returns the points to evaluate now: those of the latest step that lack rows, or else
 // a new step. With none, the search has ended. Busy is the time that the latest step took.
 func (s *Stepper) Next(ctx context.Context, busy time.Duration) (points []uint64, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	known := len(s.steps)
 	if s.steps, err = s.sweep.Steps(ctx, s.target, s.steps); err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(s.steps[known:], func(step store.Step) bool { return step.Simulated != nil }) {
+		s.search = nil // it lacks what another worker has simulated
 	}
 	var latest store.Step
 	if len(s.steps) > 0 {
@@ -54,17 +66,43 @@ func (s *Stepper) Next(ctx context.Context, busy time.Duration) (points []uint64
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
 	}
+	// The search learns as it simulates, so it is kept only if the step that is stored has the same predictions.
+	step, err := s.choose(ctx, seen, latest.Status, busy)
+	prepared := s.search
+	s.search = nil
+	if err != nil {
+		return nil, err
+	}
+	stored, err := s.sweep.AddStep(ctx, s.target, s.steps, step)
+	if err != nil {
+		return nil, err
+	}
+	if len(stored) == len(s.steps)+1 && reflect.DeepEqual(stored[len(s.steps)].Simulated, step.Simulated) {
+		s.search = prepared
+	}
+	s.steps = stored
+	return stored[len(stored)-1].Points, nil
+}
+
+// choose returns the step that follows the latest one's results and status.
+func (s *Stepper) choose(ctx context.Context, seen []search.Result, latest store.SearchStatus, busy time.Duration) (store.Step, error) {
 	var history []search.Result
 	for _, step := range s.steps {
 		history = append(history, step.Seen...)
 	}
-	points, status := s.search.Next(append(history, seen...), latest.Status.Spent+busy)
-	status.Steps = len(s.steps) + min(len(points), 1)
-	step := store.Step{Seen: seen, Points: points, Status: store.SearchStatus(status)}
-	if s.steps, err = s.sweep.AddStep(ctx, s.target, s.steps, step); err != nil {
-		return nil, err
+	history = append(history, seen...)
+	step := store.Step{Seen: seen, Status: latest}
+	step.Status.Spent += busy
+	waited, err := s.consult(ctx, history, &step)
+	if err != nil {
+		return step, err
 	}
-	return s.steps[len(s.steps)-1].Points, nil
+	points, status := s.search.Next(history, step.Status.Spent+waited)
+	status.Steps = len(s.steps) + min(len(points), 1)
+	status.Simulated, status.SimulationEnded = step.Status.Simulated, step.Status.SimulationEnded
+	step.Points, step.Status = points, store.SearchStatus(status)
+	s.noteSimulations(&step.Status)
+	return step, nil
 }
 
 // results returns those of the points in their order, and the points that have none.
@@ -103,18 +141,35 @@ func (s *Stepper) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var p *search.Prior
-	switch from := s.sweep.Spec.Search.Prior; {
-	case from == nil:
-	case from.Target != "":
-		p, err = s.simulatedPrior(ctx, from.Target)
-	default:
-		p, err = s.frozenPrior(ctx)
+	if s.worker.Simulator != nil {
+		if s.simulator, err = s.worker.Simulator(ctx); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		s.search, err = search.New(s.sweep.Spec, binding.Collapsed, p)
+	p, err := s.startingPrior(ctx)
+	if err != nil {
+		return err
 	}
+	for _, step := range s.steps {
+		if p != nil {
+			p.Predictions = append(p.Predictions, step.Simulated...)
+		}
+	}
+	s.search, err = search.New(s.sweep.Spec, binding.Collapsed, p)
 	return err
+}
+
+// startingPrior returns the prior as it is before the first step, or nil if there is none.
+func (s *Stepper) startingPrior(ctx context.Context) (*search.Prior, error) {
+	switch from := s.sweep.Spec.Search.Prior; {
+	case from == nil && s.simulator.Name == "":
+		return nil, nil
+	case from == nil:
+		return &search.Prior{From: s.simulator.Name}, nil
+	case from.Target != "":
+		return s.simulatedPrior(ctx, from.Target)
+	}
+	return s.frozenPrior(ctx)
 }
 
 func (s *Stepper) simulatedPrior(ctx context.Context, target string) (*search.Prior, error) {
@@ -127,6 +182,9 @@ func (s *Stepper) simulatedPrior(ctx context.Context, target string) (*search.Pr
 	if err != nil {
 		return nil, err
 	}
+	if b := s.simulator.Backend; b != nil && b.Describe().Fingerprint != binding.Fingerprint {
+		s.simulator.Err = errors.New("this worker has another simulator or compiler than the one that the prior is bound to")
+	}
 	points, err := sw.Spec.PointsOf(target, binding.Collapsed)
 	if err != nil {
 		return nil, err
@@ -138,9 +196,9 @@ func (s *Stepper) simulatedPrior(ctx context.Context, target string) (*search.Pr
 	if len(rows) < len(points) {
 		return nil, fmt.Errorf("%w: %s has %d of its %d rows", ErrPriorUnfinished, target, len(rows), len(points))
 	}
-	p := &search.Prior{Ignored: binding.Collapsed}
+	p := &search.Prior{From: target, Ignored: binding.Collapsed}
 	for _, point := range points {
-		p.Predictions = append(p.Predictions, prior.Prediction{Point: point, Costs: prior.Costs(rows[point], sw.Spec.Objectives)})
+		p.Predictions = append(p.Predictions, prior.Simulated(point, rows[point], sw.Spec.Objectives))
 	}
 	return p, nil
 }
@@ -151,5 +209,5 @@ func (s *Stepper) frozenPrior(ctx context.Context) (*search.Prior, error) {
 		return nil, err
 	}
 	predictions, err := prior.Decode(spec.Files[prior.File])
-	return &search.Prior{Predictions: predictions}, err
+	return &search.Prior{From: spec.Search.Prior.String(), Predictions: predictions}, err
 }

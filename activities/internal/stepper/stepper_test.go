@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/warpsweep/warpsweep/activities/internal/stepper"
+	"github.com/warpsweep/warpsweep/internal/cluster/job"
 	"github.com/warpsweep/warpsweep/internal/host/testenv"
 	"github.com/warpsweep/warpsweep/internal/store"
 	"github.com/warpsweep/warpsweep/internal/store/storetest"
@@ -35,7 +36,7 @@ func next(t *testing.T, s *stepper.Stepper) []uint64 {
 // finish returns every point that the search has proposed.
 func finish(t *testing.T, sw *store.Sweep) (path []uint64) {
 	t.Helper()
-	for s := stepper.New(sw, target); len(next(t, s)) > 0; {
+	for s := stepper.New(sw, &job.Target{}); len(next(t, s)) > 0; {
 		testenv.Must(t, sw.WriteBatch(t.Context(), 0, storetest.Remaining(t, sw, target)))
 	}
 	steps, err := sw.Steps(t.Context(), target, nil)
@@ -59,7 +60,7 @@ func TestInterruptionsAndLaterMeasurementsDoNotChangeASearch(t *testing.T) {
 	sw := storetest.Freeze(t, storetest.New(t), searching(22))
 	var earlier []sweep.Row
 	// Each turn is a new process, which stores three rows at most before it dies.
-	for len(next(t, stepper.New(sw, target))) > 0 {
+	for len(next(t, stepper.New(sw, &job.Target{}))) > 0 {
 		rows := storetest.Remaining(t, sw, target)
 		rows = rows[max(len(rows)-3, 0):]
 		testenv.Must(t, sw.WriteBatch(t.Context(), 0, rows))
@@ -94,7 +95,7 @@ func TestADamagedStepIsMadeAgain(t *testing.T) {
 	if p := progress(t, sw); p.State == store.StateFinished || p.Done != 8 {
 		t.Errorf("with a step damaged, %+v", p)
 	}
-	for s := stepper.New(sw, target); len(next(t, s)) > 0; {
+	for s := stepper.New(sw, &job.Target{}); len(next(t, s)) > 0; {
 		continue // every row is there already
 	}
 	if got := finish(t, sw); !slices.Equal(got, want) {
@@ -110,7 +111,7 @@ func TestTheStepThatIsStoredFirstWins(t *testing.T) {
 			t.Fatal(steps, err)
 		}
 	}
-	if got := next(t, stepper.New(sw, target)); !slices.Equal(got, []uint64{0}) {
+	if got := next(t, stepper.New(sw, &job.Target{})); !slices.Equal(got, []uint64{0}) {
 		t.Errorf("proposed %v", got)
 	}
 }
@@ -127,7 +128,7 @@ func TestASearchWaitsForItsSimulatedPriorAndJudgesIt(t *testing.T) {
 	spec := searching(12)
 	spec.Targets, spec.Search.Prior = append(spec.Targets, storetest.Large), &sweep.Prior{Target: storetest.Large, Points: 100}
 	sw := storetest.Freeze(t, storetest.New(t), spec)
-	if _, err := stepper.New(sw, target).Next(t.Context(), 0); !errors.Is(err, stepper.ErrPriorUnfinished) {
+	if _, err := stepper.New(sw, &job.Target{}).Next(t.Context(), 0); !errors.Is(err, stepper.ErrPriorUnfinished) {
 		t.Fatalf("got %v", err)
 	}
 	testenv.Must(t, sw.WriteBatch(t.Context(), 0, storetest.Remaining(t, sw, storetest.Large)))

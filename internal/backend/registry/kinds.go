@@ -45,6 +45,13 @@ type request struct {
 	spec sweep.Spec
 	// preview is as in [Set.Preview].
 	preview bool
+	// unchecked spares a simulator the checking of outputs.
+	unchecked bool
+}
+
+func (r request) with(spec sweep.Spec) request {
+	r.spec = spec
+	return r
 }
 
 func factoryOf(target string) (factory, error) {

@@ -24,7 +24,7 @@ func bindPointsOf(ctx context.Context, spec *sweep.Spec, location string) error 
 		return nil
 	}
 	points, err := timedPoints(ctx, spec, location)
-	if search.Budget > 0 {
+	if search.Budget > 0 && !search.Adaptive() {
 		points = points[:min(len(points), search.Budget)]
 	}
 	switch {
@@ -32,7 +32,7 @@ func bindPointsOf(ctx context.Context, spec *sweep.Spec, location string) error 
 	case len(points) == 0:
 		err = errors.New("it has no time for any configuration of this space")
 	case len(points) > maxListedPoints:
-		err = fmt.Errorf("it has %d configurations, and the limit is %d; sample them with --budget", len(points), maxListedPoints)
+		err = fmt.Errorf("it has %d configurations, and the limit is %d; sample them with a random search", len(points), maxListedPoints)
 	}
 	if err != nil {
 		return fmt.Errorf("the points of %s: %w", search.PointsOf, err)

@@ -86,27 +86,28 @@ func (s *Set) onClose(closer func()) {
 
 // Open returns the back end that evaluates a sweep on a target.
 func (s *Set) Open(target string, spec sweep.Spec) (backend.Backend, error) {
-	return s.open(target, spec, false)
+	return s.open(request{target: target, spec: spec})
 }
 
 // Preview is Open with no need of a compiler or a device. Its back end knows which axes the target
 // ignores, but cannot evaluate a point, and its fingerprint is not the real one.
 func (s *Set) Preview(target string, spec sweep.Spec) (backend.Backend, error) {
-	return s.open(target, spec, true)
+	return s.open(request{target: target, spec: spec, preview: true})
 }
 
-func (s *Set) open(target string, spec sweep.Spec, preview bool) (backend.Backend, error) {
-	if isProxy(target, spec.Search.Prior) {
-		return openProxy(spec, func(proxy sweep.Spec) (backend.Backend, error) { return s.open(target, proxy, preview) })
+func (s *Set) open(r request) (backend.Backend, error) {
+	if isProxy(r.target, r.spec.Search.Prior) {
+		return openProxy(r.spec, func(proxy sweep.Spec) (backend.Backend, error) { return s.open(r.with(proxy)) })
 	}
-	f, err := factoryOf(target)
+	r.Name = targetinfo.Parse(r.target)
+	f, err := factoryOf(r.target)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := f.open(s, request{target, targetinfo.Parse(target), spec, preview})
+	opened, err := f.open(s, r)
 	// Drift is watched above the layers, so one control point serves them all.
-	if device, noisy := opened.(drift.Measured); noisy && !preview {
-		return drift.Wrap(device, spec), nil
+	if device, noisy := opened.(drift.Measured); noisy && !r.preview {
+		return drift.Wrap(device, r.spec), nil
 	}
 	return opened, err
 }
@@ -118,7 +119,7 @@ func perLayer(open openFunc) openFunc {
 			return open(s, r)
 		}
 		return layered.Open(r.spec, func(layer sweep.Spec) (backend.Backend, error) {
-			return open(s, request{r.target, r.Name, layer, r.preview})
+			return open(s, r.with(layer))
 		})
 	}
 }

@@ -31,7 +31,7 @@ func openSimulated(s *Set, r request) (backend.Backend, error) {
 	target := simulated.Target{
 		Profile: profile, Runtime: runtime, WarmCache: r.spec.Measure.WarmCache,
 		BuiltinsIn: languages.ForBuiltins(r.spec.Kernel.Compiler), CompileTimeout: r.spec.Measure.Timeout,
-		Await: s.devices.spareCPU, Cache: &w.simulated,
+		Await: s.devices.spareCPU, Cache: &w.simulated, Unchecked: r.unchecked,
 	}
 	if r.preview {
 		return simulated.Preview(w.Workload, target), nil

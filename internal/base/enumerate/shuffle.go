@@ -46,3 +46,8 @@ func (g generator) permutation(n, count uint64) []uint64 {
 	}
 	return head
 }
+
+// Choose returns up to count of the numbers below n, in an order that depends only on the seed.
+func Choose(n, count int, seed int64) []uint64 {
+	return newGenerator(seed).permutation(uint64(n), uint64(min(count, n)))
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/warpsweep/warpsweep/internal/backend"
+	"github.com/warpsweep/warpsweep/internal/backend/registry"
 	"github.com/warpsweep/warpsweep/internal/cluster"
 	"github.com/warpsweep/warpsweep/internal/store"
 )
@@ -23,6 +24,8 @@ type Job struct {
 	Sweep    *store.Sweep
 	// Backends holds, by position, the targets to evaluate.
 	Backends map[int]backend.Backend
+	// Set opened them. Unless it is nil, it also opens the simulators that searches ask.
+	Set      *registry.Set
 	Request  cluster.Request
 	Progress Counter
 	// Warn is called with each fault that will be retried.
@@ -44,6 +47,8 @@ type Target struct {
 	// Position is the target's in the sweep, which must be bound to Backend's fingerprint.
 	Position int
 	Backend  backend.Backend
+	// Simulator, if set, opens the one that the target's search asks on demand. Its error is the store's.
+	Simulator func(context.Context) (registry.Simulator, error)
 	// Worker is this process's id, which no other has or had.
 	Worker   string
 	Slots    *SlotPool

@@ -57,7 +57,7 @@ func (r *Runner) evaluate(ctx context.Context, lock *store.Lock, sw *store.Sweep
 
 	var count atomic.Int64
 	ending, err := r.Work(ctx, job.Job{
-		Endpoint: server.Endpoint(), Sweep: sw, Backends: targets.backends, Request: r.Request,
+		Endpoint: server.Endpoint(), Sweep: sw, Backends: targets.backends, Set: targets.set, Request: r.Request,
 		Progress: func(evaluated, reused int) {
 			count.Add(int64(evaluated))
 			meter.Add(evaluated, reused)

@@ -1,7 +1,8 @@
 // Package gp is Gaussian process regression for rough functions of discrete parameters.
 //
 // Covariance falls with a weighted sum of absolute differences, not of squares, since a kernel's
-// time jumps between neighbouring values. The results are the same, bit for bit, on every
+// time jumps between neighbouring values. Each feature also has an effect of its own, which holds
+// however much the others differ. The results are the same, bit for bit, on every
 // processor, which is why the linear algebra is not a library's.
 package gp
 
@@ -10,7 +11,9 @@ import "math"
 // The variances that fitting starts from.
 const (
 	expectedSignal = 1
-	expectedNoise  = 0.02
+	expectedNoise  = 0.004
+	// expectedEffect is that of a feature's own effect, for each unit of its weight.
+	expectedEffect = 0.1
 )
 
 // A Feature is one coordinate of the inputs. Two values differ by at most 1, so whole numbers serve as categories.
@@ -26,7 +29,7 @@ type Process struct {
 	features []Feature
 	trends   []int // the features that have a slope
 	inputs   [][]float64
-	// scales has the features' weights, then the variances of the signal and of the noise.
+	// scales has the features' weights, then the variances of the signal, of the noise, and of each feature's own effect.
 	scales       []float64
 	factor       triangle
 	coefficients []float64
@@ -42,19 +45,22 @@ func Fit(features []Feature, inputs [][]float64, outputs []float64) *Process {
 		}
 	}
 	p.scales = append(p.scales, expectedSignal, expectedNoise)
+	for _, feature := range features {
+		p.scales = append(p.scales, Mul(feature.Weight, expectedEffect))
+	}
 	p.learn(outputs)
 	return p
 }
 
-func (p *Process) signal() float64 { return p.scales[len(p.features)] }
-func (p *Process) noise() float64  { return p.scales[len(p.features)+1] }
+func (p *Process) signal() float64    { return p.scales[len(p.features)] }
+func (p *Process) noise() float64     { return p.scales[len(p.features)+1] }
+func (p *Process) effects() []float64 { return p.scales[len(p.features)+2:] }
 
 // condition factors the covariances under the present scales. It leaves the inputs' similarity in a triangle.
 func (p *Process) condition(outputs []float64, similarity triangle) {
 	for i, a := range p.inputs {
 		for j, b := range p.inputs[:i+1] {
-			similarity[i][j] = p.similarity(a, b)
-			p.factor[i][j] = p.covarianceAt(similarity[i][j], a, b)
+			p.factor[i][j], similarity[i][j] = p.compare(a, b)
 		}
 		p.factor[i][i] += p.noise()
 		p.coefficients[i] = outputs[i] - p.expected(a)
@@ -71,32 +77,33 @@ func difference(a, b float64) float64 {
 	return math.Float64frombits(min(math.Float64bits(a-b)&^sign, one))
 }
 
-// similarity is the eighth root of the correlation, which is close to exp(-distance) but cheaper.
-func (p *Process) similarity(a, b []float64) float64 {
-	var distance float64
-	b, weights := b[:len(a)], p.scales[:len(a)]
-	for f, weight := range weights {
-		distance += Mul(weight, difference(a[f], b[f]))
-	}
-	return 8 / (8 + distance)
-}
-
 func eighthPower(x float64) float64 {
 	x *= x
 	x *= x
 	return Mul(x, x)
 }
 
-func (p *Process) covarianceAt(similarity float64, a, b []float64) float64 {
-	// The 1 leaves the mean level to be learnt.
-	covariance := 1 + Mul(p.signal(), eighthPower(similarity))
+// compare also returns the eighth root of the signal's correlation, which is close to exp(-distance) but cheaper.
+func (p *Process) compare(a, b []float64) (covariance, similarity float64) {
+	var distance float64
+	covariance = 1 // which leaves the mean level to be learnt
+	b, weights, effects := b[:len(a)], p.scales[:len(a)], p.effects()[:len(a)]
+	for f, weight := range weights {
+		apart := difference(a[f], b[f])
+		distance += Mul(weight, apart)
+		covariance += Mul(effects[f], 1-apart)
+	}
 	for _, f := range p.trends {
 		covariance += Mul(p.features[f].SlopeDeviation*p.features[f].SlopeDeviation, a[f]*b[f])
 	}
-	return covariance
+	similarity = 8 / (8 + distance)
+	return covariance + Mul(p.signal(), eighthPower(similarity)), similarity
 }
 
-func (p *Process) covariance(a, b []float64) float64 { return p.covarianceAt(p.similarity(a, b), a, b) }
+func (p *Process) covariance(a, b []float64) float64 {
+	covariance, _ := p.compare(a, b)
+	return covariance
+}
 
 func (p *Process) expected(x []float64) (output float64) {
 	for _, f := range p.trends {
@@ -105,13 +112,17 @@ func (p *Process) expected(x []float64) (output float64) {
 	return output
 }
 
-// Mean predicts the output.
-func (p *Process) Mean(x []float64) float64 {
-	mean := p.expected(x)
+// Mean predicts the output. It also returns the position of the most similar input.
+func (p *Process) Mean(x []float64) (mean float64, nearest int) {
+	mean, highest := p.expected(x), 0.0
 	for i, input := range p.inputs {
-		mean += Mul(p.coefficients[i], p.covariance(x, input))
+		covariance, similarity := p.compare(x, input)
+		mean += Mul(p.coefficients[i], covariance)
+		if similarity > highest {
+			nearest, highest = i, similarity
+		}
 	}
-	return mean
+	return mean, nearest
 }
 
 // A Forecast is what a process predicts for some candidates.

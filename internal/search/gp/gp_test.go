@@ -48,12 +48,16 @@ func TestTheGradientIsThatOfTheEvidence(t *testing.T) {
 func TestAModelLearnsWhichFeatureMatters(t *testing.T) {
 	features, inputs, outputs := sample(80)
 	p := Fit(features, inputs[:60], outputs[:60])
-	if p.scales[0] < 10*max(p.scales[1], p.scales[2]) {
-		t.Errorf("the weights are %v", p.scales[:3])
+	if effects := p.effects(); effects[0] < 5*max(effects[1], effects[2]) {
+		t.Errorf("the effects are %v", effects)
+	}
+	if _, nearest := p.Mean([]float64{inputs[7][0] + 0.001, inputs[7][1], inputs[7][2]}); nearest != 7 {
+		t.Errorf("the nearest input is %d", nearest)
 	}
 	for i, mean := range p.Forecast(inputs[60:]).Means {
-		if math.Abs(mean-outputs[60+i]) > 0.25 || math.Abs(mean-p.Mean(inputs[60+i])) > 1e-9 {
-			t.Errorf("at %v the forecast is %v, the mean %v and the truth %v", inputs[60+i], mean, p.Mean(inputs[60+i]), outputs[60+i])
+		alone, _ := p.Mean(inputs[60+i])
+		if math.Abs(mean-outputs[60+i]) > 0.25 || math.Abs(mean-alone) > 1e-9 {
+			t.Errorf("at %v the forecast is %v, the mean %v and the truth %v", inputs[60+i], mean, alone, outputs[60+i])
 		}
 	}
 }

@@ -47,19 +47,29 @@ func (p *Process) Evidence(outputs []float64) (evidence float64) {
 func (p *Process) gradient(similarity triangle) []float64 {
 	gradient := make([]float64, len(p.scales))
 	signal, noise := len(p.features), len(p.features)+1
+	weights, effects := gradient[:signal], gradient[noise+1:]
+	var allPairs float64 // the slope of a variance that every pair shares
 	for i, row := range p.factor.inverse() {
 		a := p.inputs[i]
 		for j, inverse := range row[:i] {
-			pull := Mul(Mul(p.coefficients[i], p.coefficients[j])-inverse, eighthPower(similarity[i][j]))
+			pair := Mul(p.coefficients[i], p.coefficients[j]) - inverse
+			allPairs += pair
+			pull := Mul(pair, eighthPower(similarity[i][j]))
 			gradient[signal] += pull
 			pull *= similarity[i][j] * p.signal()
 			for f, b := range p.inputs[j] {
-				gradient[f] -= Mul(pull, difference(a[f], b))
+				apart := difference(a[f], b)
+				weights[f] -= Mul(pull, apart)
+				effects[f] -= Mul(pair, apart)
 			}
 		}
 		own := Mul(Mul(p.coefficients[i], p.coefficients[i])-row[i], 0.5)
 		gradient[signal] += own
 		gradient[noise] += own
+		allPairs += own
+	}
+	for f := range effects {
+		effects[f] += allPairs
 	}
 	for s, scale := range p.scales {
 		gradient[s] = Mul(gradient[s], scale)

@@ -20,6 +20,30 @@ type Prediction struct {
 	Point uint64 `json:"point"`
 	// Costs is nil if the point failed. An objective that the prior lacks is nil.
 	Costs []*float64 `json:"costs"`
+	// Traits is nil unless the prior is simulated.
+	Traits *Traits `json:"traits,omitempty"`
+}
+
+// Traits are the simulator's columns that tell where it may be wrong: its errors are alike among points that share them.
+type Traits struct {
+	Occupancy  float64 `json:"occupancy"`
+	SpillBytes int64   `json:"spill_bytes,omitempty"`
+	Bottleneck string  `json:"bottleneck,omitempty"`
+}
+
+// Simulated returns what a simulator's row predicts.
+func Simulated(point uint64, row *sweep.Row, objectives []sweep.Objective) Prediction {
+	p := Prediction{Point: point, Costs: Costs(row, objectives)}
+	switch {
+	case row.Status == sweep.StatusUnsupported || row.Status == sweep.StatusTimeout:
+		p.Costs = make([]*float64, len(objectives)) // that says nothing of a real device
+	case p.Costs != nil && row.Occupancy != nil:
+		p.Traits = &Traits{Occupancy: *row.Occupancy, Bottleneck: row.Bottleneck}
+		if row.SpillBytes != nil {
+			p.Traits.SpillBytes = *row.SpillBytes
+		}
+	}
+	return p
 }
 
 // Costs returns a row's cost for each objective, as in a [Prediction].

@@ -337,7 +337,7 @@ definitions:
       points_of: {type: string, description: "A stored sweep, as SWEEP or SWEEP/TARGET. Only the configurations that have a time in it are evaluated."}
 
   prior:
-    description: Predictions that guide an adaptive strategy.
+    description: Predictions that guide an adaptive strategy, or none. A real device's default is its own simulator.
     type: [string, object]
     required: [from]
     additionalProperties: false
@@ -347,7 +347,7 @@ definitions:
         anyOf: [{$ref: "#/definitions/simulator"}, {type: string}]
       kernel: {$ref: "#/definitions/builtinKernel", description: "A built-in kernel to simulate in place of the sweep's."}
       map: {$ref: "#/definitions/templates", description: "For each parameter of the prior, an expression over this sweep's axes."}
-      points: {$ref: "#/definitions/count", description: "The maximum points to simulate. The default is 5000."}
+      points: {$ref: "#/definitions/count", description: "A sample of so many points to simulate in advance, in place of simulating on demand."}
 
   measure:
     description: How each point is evaluated.

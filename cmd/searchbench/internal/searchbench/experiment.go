@@ -16,11 +16,11 @@ import (
 
 // An experiment is one way to search a space.
 type experiment struct {
-	label    string
 	strategy string
 	budget   int
-	prior    *search.Prior
-	shuffled bool // the prior's predictions, anew for each seed
+	// At most one of these is set.
+	prior     priorOfSeed
+	simulator *simulator
 }
 
 func (s *space) points() []uint64 { return slices.Sorted(maps.Keys(s.rows)) }
@@ -29,7 +29,7 @@ func (s *space) points() []uint64 { return slices.Sorted(maps.Keys(s.rows)) }
 func (s *space) mean(t experiment, objectives []sweep.Objective, o Options) (mean float64, err error) {
 	spec := *s.spec
 	spec.Objectives = objectives
-	spec.Search = sweep.Search{Strategy: t.strategy, Budget: t.budget, Batch: sweepfile.DefaultBatch}
+	spec.Search.Strategy, spec.Search.Budget, spec.Search.Batch = t.strategy, t.budget, sweepfile.DefaultBatch
 	score := scorer(s.results(&spec, s.points()))
 	scores := make([]float64, o.Seeds)
 	var group errgroup.Group
@@ -53,19 +53,29 @@ func (s *space) mean(t experiment, objectives []sweep.Objective, o Options) (mea
 func (s *space) run(spec *sweep.Spec, t experiment) (history []search.Result, err error) {
 	if !spec.Search.Adaptive() {
 		// A point that is not recorded is free, as it is for the other strategies.
-		spec.Search.Budget = 1 << 20
-		points, err := spec.Points(nil)
-		points = slices.DeleteFunc(points, func(point uint64) bool { return s.rows[point] == nil })
-		return s.results(spec, points[:min(t.budget, len(points))]), err
+		points := slices.DeleteFunc(s.points(), func(point uint64) bool { return s.rows[point].Status == sweep.StatusInvalid })
+		shuffle(points, spec.Search.Seed)
+		return s.results(spec, points[:min(t.budget, len(points))]), nil
 	}
-	if t.shuffled {
-		t.prior = shuffle(t.prior, spec.Search.Seed)
+	var guide *search.Prior
+	if t.prior != nil {
+		guide = t.prior(spec.Search.Seed)
 	}
-	searcher, err := search.New(spec, nil, t.prior)
+	if t.simulator != nil {
+		if guide, err = t.simulator.sample(spec); err != nil {
+			return nil, err
+		}
+	}
+	searcher, err := search.New(spec, nil, guide)
 	if err != nil {
 		return nil, err
 	}
 	for {
+		if t.simulator != nil {
+			if _, err := searcher.Consult(history, 0, t.simulator.predict); err != nil {
+				return nil, err
+			}
+		}
 		points, _ := searcher.Next(history, 0)
 		if len(points) == 0 {
 			return history, nil
@@ -86,10 +96,8 @@ func (s *space) results(spec *sweep.Spec, points []uint64) (results []search.Res
 	return results
 }
 
-func shuffle(p *search.Prior, seed int64) *search.Prior {
-	all := slices.Clone(p.Predictions)
-	rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(all), func(i, j int) { all[i].Costs, all[j].Costs = all[j].Costs, all[i].Costs })
-	return &search.Prior{Predictions: all, Ignored: p.Ignored}
+func shuffle[T any](all []T, seed int64) {
+	rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 }
 
 // scorer compares a search's results with all of a space's: the optimum over the best found

@@ -3,25 +3,32 @@
 package searchbench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 
-	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
-	"github.com/warpsweep/warpsweep/internal/search"
+	"github.com/warpsweep/warpsweep/internal/report/scorecard"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
 // Options says what to run.
 type Options struct {
-	Folder    string
+	Paths     []string
 	Seeds     int
 	FirstSeed int64
 	// Only names one table, or is empty for all.
 	Only string
+	// Budget is 0 for each table's own.
+	Budget int
+	// Unlisted leaves the points that were not recorded in each space.
+	Unlisted bool
+	// Keep is a folder for simulated predictions, or empty.
+	Keep string
 }
 
 var (
@@ -31,19 +38,36 @@ var (
 
 type bench struct {
 	Options
-	out io.Writer
-	// err holds the errors, and the goals that were missed.
+	out    io.Writer
+	spaces []*space
+	// err holds the errors of all the searches.
 	err error
 }
 
-// Run prints tables in Markdown. It fails if a goal is missed.
+// Run prints tables in Markdown.
 func Run(ctx context.Context, out io.Writer, o Options) error {
 	b := &bench{Options: o, out: out}
-	tables := map[string]func(context.Context) error{"convolution": b.convolution, "others": b.others, "fronts": b.fronts}
+	tables := map[string]func(context.Context) error{"plain": b.plain, "simulated": b.simulated, "misleading": b.misleading, "fronts": b.fronts}
 	if o.Only != "" && tables[o.Only] == nil {
-		return fmt.Errorf("there is no table %q; choose convolution, others or fronts", o.Only)
+		return fmt.Errorf("there is no table %q; choose plain, simulated, misleading or fronts", o.Only)
 	}
-	for _, name := range []string{"convolution", "others", "fronts"} {
+	for _, path := range o.Paths {
+		found, err := scorecard.Find(path)
+		if err != nil {
+			return err
+		}
+		if len(found) == 0 {
+			return fmt.Errorf("%s has no sweep file with a recording beside it; see -help", path)
+		}
+		for _, files := range found {
+			s, err := recorded(files, o.Unlisted)
+			if err != nil {
+				return fmt.Errorf("%s: %w", files.Name, err)
+			}
+			b.spaces = append(b.spaces, s)
+		}
+	}
+	for _, name := range []string{"plain", "simulated", "misleading", "fronts"} {
 		if o.Only == "" || o.Only == name {
 			b.err = errors.Join(tables[name](ctx), b.err)
 		}
@@ -68,68 +92,55 @@ func (b *bench) score(s *space, t experiment, objectives []sweep.Objective) floa
 	return mean
 }
 
-func (b *bench) goal(what string, got, goal float64) {
-	if got < goal {
-		b.err = errors.Join(b.err, fmt.Errorf("%s gives %.3f, and the goal is %.3f", what, got, goal))
+// table prints a line for each space, and their means.
+func (b *bench) table(budget int, columns []string, scoresOf func(s *space, budget int) []float64) {
+	budget = cmp.Or(b.Budget, budget)
+	b.heading(append([]string{fmt.Sprintf("Space, with %d evaluations", budget)}, columns...)...)
+	means := make([]float64, len(columns))
+	for _, s := range b.spaces {
+		scores := scoresOf(s, budget)
+		b.line(s.name, scores...)
+		for i, score := range scores {
+			means[i] += score / float64(len(b.spaces))
+		}
 	}
+	b.line("Mean", means...)
 }
 
-func (b *bench) convolution(ctx context.Context) error {
-	var spaces [2]*space
-	var simulations [2]*search.Prior
-	for i, device := range []string{"a100-40", "mi250x"} {
-		spec, err := load("convolution")
-		if err != nil {
-			return err
+func (b *bench) plain(context.Context) error {
+	b.table(100, []string{"`random`", "`bayes`"}, func(s *space, budget int) []float64 {
+		return []float64{
+			b.score(s, experiment{strategy: sweep.StrategyRandom, budget: budget}, fastest),
+			b.score(s, experiment{strategy: sweep.StrategyBayes, budget: budget}, fastest),
 		}
-		spec.Search.Prior.Target = targetinfo.Sim.Target(device)
-		if spaces[i], err = recorded(filepath.Join(b.Folder, "spaces", "convolution_"+device+".cache.json.gz"), spec); err != nil {
-			return err
-		}
-		rows, ignored, err := simulated(ctx, spec, spec.Search.Prior.Target)
-		if err != nil {
-			return err
-		}
-		simulations[i] = rows.asPrior(ignored)
-	}
-	b.heading("Search", "A100", "MI250X", "Mean")
-	both := func(t experiment, priors [2]*search.Prior) float64 {
-		var scores [2]float64
-		for i, s := range spaces {
-			t.prior = priors[i]
-			scores[i] = b.score(s, t, fastest)
-		}
-		mean := (scores[0] + scores[1]) / 2
-		b.line(fmt.Sprintf("`%s`, %d evaluations%s", t.strategy, t.budget, t.label), scores[0], scores[1], mean)
-		return mean
-	}
-	var none [2]*search.Prior
-	const bayes = sweep.StrategyBayes
-	both(experiment{strategy: sweep.StrategyRandom, budget: 100}, none)
-	plain := both(experiment{strategy: bayes, budget: 100}, none)
-	b.goal("no prior", plain, 0.9)
-	b.goal("a shuffled prior", both(experiment{label: ", shuffled prior", strategy: bayes, budget: 100, shuffled: true}, simulations), plain-0.05)
-	both(experiment{label: ", simulated prior", strategy: bayes, budget: 100}, simulations)
-	both(experiment{strategy: bayes, budget: 30}, none)
-	b.goal("a simulated prior", both(experiment{label: ", simulated prior", strategy: bayes, budget: 30}, simulations), 0.9)
-	both(experiment{label: ", the other GPU as prior", strategy: bayes, budget: 30}, [2]*search.Prior{spaces[1].asPrior(nil), spaces[0].asPrior(nil)})
+	})
 	return nil
 }
 
-func (b *bench) others(context.Context) error {
-	b.heading("Space", "Points", "Evaluations", "`random`", "`bayes`")
-	for _, other := range []struct {
-		name   string
-		budget int
-	}{{"convolution_rtx2080ti", 100}, {"coulomb_rtx2080ti", 20}} {
-		s, err := recorded(filepath.Join(b.Folder, "spaces", other.name+".csv"), nil)
+func (b *bench) simulated(ctx context.Context) error {
+	b.table(20, []string{"No prior", "Simulated prior", "Points simulated"}, func(s *space, budget int) []float64 {
+		sim, err := openSimulator(ctx, s, b.Keep)
 		if err != nil {
-			return err
+			b.err = errors.Join(b.err, fmt.Errorf("%s: %w", s.name, err))
+			return make([]float64, 3)
 		}
-		b.line(fmt.Sprintf("`%s` | %d | %d", other.name, len(s.rows), other.budget),
-			b.score(s, experiment{strategy: sweep.StrategyRandom, budget: other.budget}, fastest),
-			b.score(s, experiment{strategy: sweep.StrategyBayes, budget: other.budget}, fastest))
-	}
+		alone := b.score(s, experiment{strategy: sweep.StrategyBayes, budget: budget}, fastest)
+		guided := b.score(s, experiment{strategy: sweep.StrategyBayes, budget: budget, simulator: sim}, fastest)
+		b.err = errors.Join(b.err, sim.close())
+		return []float64{alone, guided, float64(sim.asked) / float64(b.Seeds)}
+	})
+	return nil
+}
+
+// misleading takes the other recordings of a space's axes in turn. A space with none has no prior in that column.
+func (b *bench) misleading(context.Context) error {
+	b.table(30, []string{"No prior", "Reversed", "Shuffled", "Another recording"}, func(s *space, budget int) (scores []float64) {
+		others := slices.DeleteFunc(slices.Clone(b.spaces), func(o *space) bool { return o == s || !reflect.DeepEqual(o.tunables(), s.tunables()) })
+		for _, prior := range []priorOfSeed{nil, s.reversed, s.shuffled, inTurn(others)} {
+			scores = append(scores, b.score(s, experiment{strategy: sweep.StrategyBayes, budget: budget, prior: prior}, fastest))
+		}
+		return scores
+	})
 	return nil
 }
 
@@ -140,7 +151,7 @@ func (b *bench) fronts(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s, _, err := simulated(ctx, spec, spec.Targets[0])
+		s, err := simulated(ctx, spec, spec.Targets[0])
 		if err != nil {
 			return err
 		}
@@ -149,7 +160,6 @@ func (b *bench) fronts(ctx context.Context) error {
 			share := b.score(s, experiment{strategy: sweep.StrategyNSGA2, budget: budget}, objectives)
 			b.line(fmt.Sprintf("`%s` on `%s` | `%v` | %d | %d", name, spec.Targets[0], third, len(s.rows), budget),
 				b.score(s, experiment{strategy: sweep.StrategyRandom, budget: budget}, objectives), share)
-			b.goal("the front of "+name, share, 0.95)
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/warpsweep/warpsweep/internal/backend/registry"
-	"github.com/warpsweep/warpsweep/internal/search"
-	"github.com/warpsweep/warpsweep/internal/search/prior"
+	"github.com/warpsweep/warpsweep/internal/backend/replay"
+	"github.com/warpsweep/warpsweep/internal/report/scorecard"
 	"github.com/warpsweep/warpsweep/internal/store/importer"
 	"github.com/warpsweep/warpsweep/internal/sweepfile"
 	"github.com/warpsweep/warpsweep/sweep"
@@ -25,6 +24,7 @@ var sweepFiles embed.FS
 
 // A space is a sweep with every one of its rows, so that the optimum is known.
 type space struct {
+	name string
 	spec *sweep.Spec
 	rows map[uint64]*sweep.Row
 }
@@ -42,52 +42,59 @@ func load(name string) (spec *sweep.Spec, err error) {
 	return sweepfile.Load(filepath.Join(dir, name+".yaml"), registry.Catalog())
 }
 
-// recorded reads another tuner's results, as import does. With no spec, the space is every combination of the file's values.
-func recorded(path string, spec *sweep.Spec) (*space, error) {
-	file, err := os.Open(path)
+// recorded reads a sweep file and its recording.
+func recorded(files scorecard.Space, unlisted bool) (*space, error) {
+	spec, err := sweepfile.LoadToRun(files.SweepFile, registry.Catalog(), sweepfile.Overrides{})
 	if err != nil {
 		return nil, err
 	}
+	file, err := os.Open(files.Recording)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
 	results, err := importer.Read(file, importer.Options{})
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if spec == nil {
-		spec = results.Spec
-	}
-	indices, err := spec.Space()
 	if err != nil {
 		return nil, err
 	}
-	s, rows := &space{spec, map[uint64]*sweep.Row{}}, slices.Collect(results.Targets[0].Rows)
-	for i := range rows {
-		point, inSpace := indices.Index(rows[i].Config)
-		if !inSpace || !indices.Contains(point) {
-			return nil, fmt.Errorf("%s: %v is not in the space", path, rows[i].Config)
+	matcher, err := replay.NewMatcher(spec, sweep.AxisNames(results.Spec.Axes))
+	if err != nil {
+		return nil, err
+	}
+	s := &space{files.Name, spec, map[uint64]*sweep.Row{}}
+	for row := range results.Targets[0].Rows {
+		if point, found := matcher.Point(row.Config); found && row.Status != sweep.StatusInvalid {
+			s.rows[point] = &row
 		}
-		s.rows[point] = &rows[i]
+	}
+	if !unlisted {
+		spec.Search.PointsOf, spec.Search.Listed = files.Name, s.points()
 	}
 	return s, nil
 }
 
-// simulated evaluates a target's points. It also returns the axes that the target ignores.
-func simulated(ctx context.Context, spec *sweep.Spec, name string) (*space, []string, error) {
+func (s *space) tunables() []sweep.Axis {
+	return slices.DeleteFunc(slices.Clone(s.spec.Axes), func(a sweep.Axis) bool { return len(a.Values) == 1 })
+}
+
+// simulated evaluates a target's points.
+func simulated(ctx context.Context, spec *sweep.Spec, name string) (*space, error) {
 	targets := registry.NewSet()
 	defer targets.Close()
 	simulator, err := targets.Open(name, *spec)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	collapsed := simulator.Describe().Collapsed
 	points, err := spec.PointsOf(name, collapsed)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	indices, err := spec.Space()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	s := &space{spec, map[uint64]*sweep.Row{}}
+	s := &space{name, spec, map[uint64]*sweep.Row{}}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, point := range points {
@@ -98,13 +105,5 @@ func simulated(ctx context.Context, spec *sweep.Spec, name string) (*space, []st
 			return err
 		})
 	}
-	return s, collapsed, group.Wait()
-}
-
-func (s *space) asPrior(ignored []string) *search.Prior {
-	p := &search.Prior{Ignored: ignored}
-	for _, point := range s.points() {
-		p.Predictions = append(p.Predictions, prior.Prediction{Point: point, Costs: prior.Costs(s.rows[point], s.spec.Objectives)})
-	}
-	return p
+	return s, group.Wait()
 }
