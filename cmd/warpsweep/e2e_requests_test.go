@@ -10,7 +10,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/store/storetest"
 )
 
-var otherSweeps = flag.Int("other-sweeps", 60, "how many sweeps the bucket of TestWorkOnOneSweepInABucketTakesFewRequests has")
+var otherSweeps = flag.Int("other-sweeps", 50, "how many sweeps the bucket of TestWorkOnOneSweepInABucketTakesFewRequests has")
 
 const sixPoints = `name: %s
 kernel: {builtin: gemv, size: {rows: %d, cols: 256}}
@@ -49,10 +49,10 @@ func TestWorkOnOneSweepInABucketTakesFewRequests(t *testing.T) {
 		command string
 		limit   int
 	}{
-		{"run new.yaml", 46}, {"run reusing.yaml", 46}, {"resume mine", 46}, {"status mine", 35}, {"pareto mine", 20},
-		{"export mine -o rows.csv", 20}, {"report mine -o page.html", 25}, {"recommend mine", 25}, {"explain mine fastest", 35},
-		{"compare mine reusing", 35}, {"check mine", 35}, {"remove reusing", 45},
-		{"status", 6 + *otherSweeps/100},
+		{"run new.yaml", 44}, {"run reusing.yaml", 44}, {"resume mine", 28}, {"status mine", 25}, {"pareto mine", 13},
+		{"export mine -o rows.csv", 14}, {"report mine -o page.html", 14}, {"recommend mine", 14}, {"explain mine fastest", 10},
+		{"compare mine reusing", 22}, {"check mine", 32}, {"remove reusing", 44},
+		{"status", 4 + *otherSweeps/100},
 	} {
 		proxy.Take()
 		w.run(exitDone, strings.Fields(c.command+" --store "+location)...)

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -18,6 +19,8 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+
+	"github.com/warpsweep/warpsweep/internal/store"
 )
 
 var scalePoints = flag.Int("points", 1_000_000, "the size of the larger sweep in BenchmarkReplayAtScale: a multiple of 100,000")
@@ -76,6 +79,8 @@ func BenchmarkReplayAtScale(b *testing.B) {
 		for name, c := range map[string]commandCost{
 			"import": imported, "run": run, "status": w.measure("status", "replayed"),
 			"pareto": w.measure("pareto", "replayed"), "export": w.measure("export", "replayed", "-o", "rows.parquet"),
+			"arrow": w.measure("export", "replayed", "-o", "rows.arrow"), "csv": w.measure("export", "replayed", "-o", "rows.csv"),
+			"json": w.measure("export", "replayed", "-o", "rows.json"), "t4": w.measure("export", "replayed", "-o", "rows.t4.json"),
 		} {
 			b.ReportMetric(c.wall.Seconds(), name+"-s")
 			b.ReportMetric(c.cpu.Seconds(), name+"-cpu-s")
@@ -87,6 +92,32 @@ func BenchmarkReplayAtScale(b *testing.B) {
 			b.ReportMetric(optuna, "optuna-trials/s")
 			b.ReportMetric(rate/optuna, "x-optuna")
 		}
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkSmallBatches times the commands on a sweep that has a batch for each of its 20,000 rows. The first compacts it.
+func BenchmarkSmallBatches(b *testing.B) {
+	for b.Loop() {
+		w := newRecording(b, 20_000)
+		w.run(exitDone, "import", "recorded.csv", "--name", "recorded")
+		w.finish("run", sweepFile)
+		rows := w.rows("replayed")
+		w.each("results/sweeps/*/batches/*/*.arrow", os.Remove)
+		b.Setenv("WARPSWEEP_COMPACT_AFTER", "0")
+		w.withSweep("replayed", func(sw *store.Sweep) {
+			for row := range slices.Chunk(rows, 1) {
+				w.must(sw.WriteBatch(b.Context(), 0, row))
+			}
+		})
+		b.Setenv("WARPSWEEP_COMPACT_AFTER", "")
+		for name, c := range map[string]commandCost{
+			"first": w.measure("pareto", "replayed"), "pareto": w.measure("pareto", "replayed"), "resume": w.measure("resume", "replayed"),
+		} {
+			b.ReportMetric(c.wall.Seconds(), name+"-s")
+			b.ReportMetric(c.cpu.Seconds(), name+"-cpu-s")
+		}
+		w.checkReplayed(len(rows))
 	}
 	b.ReportMetric(0, "ns/op")
 }

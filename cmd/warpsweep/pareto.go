@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -139,6 +140,8 @@ func (a *app) withSurvey(ctx context.Context, sw *store.Sweep, flags survey.Flag
 		// A survey is columns of numbers, which cost the collector little, so the heap need not double between its runs.
 		const growthPercent = 30
 		defer debug.SetGCPercent(debug.SetGCPercent(growthPercent))
+		// A small heap would then be collected all the time, as in compacting many batches.
+		defer runtime.KeepAlive(make([]byte, heapFloorBytes))
 	}
 	warnAndUse := func(v *survey.Survey) error {
 		if err := v.Warn(a.stderr); err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"syscall"
 	"time"
@@ -18,6 +19,9 @@ const (
 	cleanupTime = time.Second
 	// heapFloorBytes is about how much garbage gathers between collections, at least.
 	heapFloorBytes = 128 << 20
+	// A heap is kept to about heapBudgetBytes, for as long as that leaves room for tightGarbageBytes.
+	heapBudgetBytes   = 192 << 20
+	tightGarbageBytes = 32 << 20
 	// minGarbageBytes is the least that is worth a collection.
 	minGarbageBytes = 4 << 20
 )
@@ -73,10 +77,28 @@ func raiseHeapFloor() (restore func()) {
 	ballast := make([]byte, heapFloorBytes)
 	ctx, stop := context.WithCancel(context.Background())
 	go collectSlowGarbage(ctx)
+	keepToBudget(ctx)
 	return func() {
 		stop()
 		runtime.KeepAlive(ballast)
 	}
+}
+
+// keepToBudget sets the collector's pace after each of its runs. Less garbage may gather as the live heap nears
+// the budget. Past it, more may again: a heap that large would otherwise be collected all the time.
+func keepToBudget(ctx context.Context) {
+	const defaultPercent = 100
+	if ctx.Err() != nil {
+		debug.SetGCPercent(defaultPercent)
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	withBallastBytes := max(int64(live[0].Value.Uint64()), heapFloorBytes)
+	roomBytes := heapBudgetBytes + heapFloorBytes - withBallastBytes
+	garbageBytes := max(roomBytes, -roomBytes, tightGarbageBytes)
+	debug.SetGCPercent(int(min(100*garbageBytes/withBallastBytes, defaultPercent)))
+	runtime.AddCleanup(new(*int), keepToBudget, ctx)
 }
 
 // collectSlowGarbage makes, once a second at most, the collections that the ballast has put off.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/warpsweep/warpsweep/internal/results/arrowfile"
 	"github.com/warpsweep/warpsweep/internal/results/column"
@@ -107,7 +108,8 @@ func (sw *Sweep) encodeBatch(position, round int, rows []sweep.Row) ([]byte, err
 		return nil, err
 	}
 	header := batchHeader{Round: round, Points: make([]uint64, len(rows))}
-	rows = slices.Clone(rows)
+	ownRows := sync.OnceValue(func() []sweep.Row { return slices.Clone(rows) }) // they are large, and seldom need a change
+	stored := rows
 	declared := sw.Columns()
 	for i := range rows {
 		row := &rows[i]
@@ -121,11 +123,17 @@ func (sw *Sweep) encodeBatch(position, round int, rows []sweep.Row) ([]byte, err
 			return nil, fmt.Errorf("the row for %v lacks a point id or a status", row.Config)
 		}
 		// The space's own values have the columns' types, and none for a collapsed axis.
-		header.Points[i], row.Config = point, space.Config(point)
-		row.Metrics = column.Unclashed(declared, row.Metrics)
+		config, metrics := space.Config(point), column.Unclashed(declared, row.Metrics)
+		if !slices.Equal(config, row.Config) || !slices.EqualFunc(metrics, row.Metrics, sameName) {
+			stored = ownRows()
+			stored[i].Config, stored[i].Metrics = config, metrics
+		}
+		header.Points[i] = point
 	}
-	return sw.marshalBatch(position, header, rows)
+	return sw.marshalBatch(position, header, stored)
 }
+
+func sameName(a, b sweep.Param) bool { return a.Name == b.Name }
 
 func (sw *Sweep) marshalBatch(position int, header batchHeader, rows []sweep.Row) ([]byte, error) {
 	layout, err := sw.Layout()
@@ -156,23 +164,37 @@ func (sw *Sweep) batchKey(file batchFile) string {
 // readBatch reports false for a batch that is damaged or has gone: unlike an
 // error, a retry would not help.
 func (sw *Sweep) readBatch(ctx context.Context, file batchFile) (batch, bool, error) {
-	data, err := sw.store.getListed(ctx, sw.batchFolder(file.position), file.Entry)
-	if IsLost(err) || err == nil && digest(data)+batchSuffix != file.Name {
-		sw.store.removeCopies(sw.batchKey(file))
-		return batch{}, false, nil
-	}
-	if err != nil {
+	table, err := sw.readTable(ctx, file)
+	if table == nil {
 		return batch{}, false, err
 	}
-	b, valid := decodeBatch(data)
+	b, valid := batchOf(table)
 	return b, valid, nil
 }
 
-func decodeBatch(data []byte) (b batch, valid bool) {
-	table, err := arrowfile.Open(bytes.NewReader(data))
+// readTable is readBatch without the header. It gives nil where that reports false.
+func (sw *Sweep) readTable(ctx context.Context, file batchFile) (*arrowfile.Table, error) {
+	data, err := sw.store.getListed(ctx, sw.batchFolder(file.position), file.Entry)
+	if err != nil && !IsLost(err) {
+		return nil, err
+	}
+	if err != nil || digest(data)+batchSuffix != file.Name {
+		sw.store.removeCopies(sw.batchKey(file))
+		return nil, nil
+	}
+	table, _ := arrowfile.View(data)
+	return table, nil
+}
+
+func decodeBatch(data []byte) (batch, bool) {
+	table, err := arrowfile.View(data)
 	if err != nil {
 		return batch{}, false
 	}
+	return batchOf(table)
+}
+
+func batchOf(table *arrowfile.Table) (b batch, valid bool) {
 	b.table = table
 	return b, json.Unmarshal([]byte(table.Metadata[batchHeaderKey]), &b.batchHeader) == nil && len(b.Points) == table.Len()
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/warpsweep/warpsweep/internal/results/arrowfile"
 	"github.com/warpsweep/warpsweep/internal/store/index"
 )
 
@@ -118,7 +119,7 @@ func (s *Snapshot) writeResults(ctx context.Context) error {
 	}
 	blobs, key, hash := s.sweep.store.blobs, s.sweep.key(resultsName), sha256.New()
 	err = blobs.Replace(ctx, key, func(w io.Writer) error {
-		return layout.WriteChunks(io.MultiWriter(w, hash), s.Chunks(ctx, nil))
+		return layout.WriteFrames(io.MultiWriter(w, hash), arrowfile.Ahead(s.Frames(ctx, layout.Columns, nil)))
 	})
 	if err != nil {
 		return err

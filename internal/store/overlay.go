@@ -25,6 +25,15 @@ func (sw *Sweep) ShowChecked(row sweep.Row) {
 	o.outcomes[row.PointID] = row.Outcome
 }
 
+func (o *overlay) isEmpty() bool {
+	o.mutex.RLock()
+	defer o.mutex.RUnlock()
+	return len(o.outcomes) == 0
+}
+
+// fills says whether the overlay may give a column a value where no stored row has one.
+func (o *overlay) fills(c column.Column) bool { return c.Name == "note" && !o.isEmpty() }
+
 // withKey adds point_id to the columns, if the overlay will need it.
 func (o *overlay) withKey(columns []column.Column) []column.Column {
 	o.mutex.RLock()

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"sync"
 
 	"github.com/warpsweep/warpsweep/internal/results/arrowfile"
 	"github.com/warpsweep/warpsweep/internal/results/column"
-	"github.com/warpsweep/warpsweep/internal/results/rowsort"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
@@ -42,59 +40,12 @@ func (s *Snapshot) Rows(ctx context.Context, positions []int) ([]sweep.Row, erro
 	return rows, nil
 }
 
-// Chunks is [Snapshot.Rows] in bounded memory: it gives [arrowfile.RowsPerRecord]
-// rows at a time. An error is the last thing that it gives.
-func (s *Snapshot) Chunks(ctx context.Context, positions []int) iter.Seq2[[]sweep.Row, error] {
-	return func(yield func([]sweep.Row, error) bool) {
-		if s.count(positions) <= arrowfile.RowsPerRecord {
-			if rows, err := s.Rows(ctx, positions); len(rows) > 0 || err != nil {
-				yield(rows, err)
-			}
-			return
-		}
-		// A plan is shuffled, so every chunk has rows in nearly every batch.
-		sorter, err := s.sort(ctx, positions)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer sorter.Close()
-		for rows, err := range sorter.Chunks() {
-			if err == nil {
-				err = ctx.Err()
-			}
-			if !yield(rows, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-func (s *Snapshot) sort(ctx context.Context, positions []int) (*rowsort.Sorter, error) {
-	columns := slices.DeleteFunc(s.Columns(), func(c column.Column) bool {
-		return c.Role != column.RoleParameter && !slices.ContainsFunc(s.filled, func(filled map[string]bool) bool { return filled[c.Name] })
-	})
-	sorter, err := rowsort.New(s.sweep.store.localDir, columns, s.count(positions), arrowfile.RowsPerRecord)
-	if err != nil {
-		return nil, err
-	}
-	var row sweep.Row
-	err = s.read(ctx, columns, positions, func(reader *arrowfile.Reader, p pick) error {
-		row = sweep.Row{Config: row.Config[:0]}
-		s.fill(&row, reader, p)
-		return sorter.Add(int(p.place), &row)
-	})
-	if err != nil {
-		sorter.Close()
-		return nil, err
-	}
-	return sorter, nil
-}
-
 func (s *Snapshot) fill(row *sweep.Row, from *arrowfile.Reader, p pick) {
 	from.Fill(row, int(p.row))
 	s.sweep.overlay.apply(row)
-	row.Reason, row.Note = s.sweep.mask(row.Reason), s.sweep.mask(row.Note)
+	if row.Reason != "" || row.Note != "" {
+		row.Reason, row.Note = s.sweep.mask(row.Reason), s.sweep.mask(row.Note)
+	}
 }
 
 func (s *Snapshot) count(positions []int) int {
@@ -209,15 +160,15 @@ func (s *Snapshot) picks(positions []int) (picked []batchPicks, err error) {
 }
 
 func (sw *Sweep) selectFrom(ctx context.Context, file batchFile, columns []column.Column) (*arrowfile.Reader, error) {
-	b, valid, err := sw.readBatch(ctx, file)
+	table, err := sw.readTable(ctx, file)
 	if err != nil {
 		return nil, err
 	}
-	if !valid {
+	if table == nil {
 		sw.forgetSummary(file)
 		return nil, fmt.Errorf("reading %s: %w", sw.batchKey(file), errChanged)
 	}
-	reader, err := b.table.Select(columns)
+	reader, err := table.Select(columns)
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", sw.batchKey(file), err)
 	}

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/results/column"
@@ -69,7 +70,7 @@ func (b batch) summarise() *summary {
 	}
 	s := &summary{
 		Round: b.Round, Columns: column.Names(b.table.Columns), Metrics: column.Merge(nil, b.table.Columns),
-		points: b.Points, classes: make([]uint32, len(b.Points)),
+		points: slices.Clone(b.Points), classes: make([]uint32, len(b.Points)),
 	}
 	known := map[string]uint32{}
 	var key []byte

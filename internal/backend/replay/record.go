@@ -72,7 +72,7 @@ func record(ctx context.Context, s *store.Snapshot, position int, axes []sweep.A
 		recorded := strings.Join(axisNames(sw), ", ")
 		return nil, store.InputError{Err: fmt.Errorf("the space has none of the recording's parameters, which are %s", recorded)}
 	}
-	return recording.Bytes(), nil
+	return bytes.Clone(recording.Bytes()), nil // without the room that the buffer has to spare
 }
 
 func metricUnits(columns []column.Column) map[string]string {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -29,9 +30,20 @@ type Backend struct {
 
 // A lookup keeps the recording as columns, which take a fraction of the memory of rows.
 type lookup struct {
-	positions map[column.Digest]int32
-	mu        sync.Mutex
-	outcomes  *arrowfile.Reader
+	digests []column.Digest // of each row's parameters
+	// slots is a hash table of rows, counted from 1. A map would take twice the memory.
+	slots    []int32
+	mu       sync.Mutex
+	outcomes *arrowfile.Reader
+}
+
+// slot returns the one that has the row with a digest, or else the empty one where that belongs.
+func (l *lookup) slot(digest column.Digest) *int32 {
+	for at := binary.LittleEndian.Uint64(digest[:]); ; at++ {
+		if slot := &l.slots[at%uint64(len(l.slots))]; *slot == 0 || l.digests[*slot-1] == digest {
+			return slot
+		}
+	}
 }
 
 // New opens what [Record] returned.
@@ -58,14 +70,18 @@ func (b *Backend) read(recording []byte) (*lookup, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lookup{positions: make(map[column.Digest]int32, table.Len())}
+	l := &lookup{digests: make([]column.Digest, table.Len()), slots: make([]int32, 2*table.Len()+1)}
 	var row sweep.Row
 	var key []byte
 	for i := range table.Len() {
 		row.Config = row.Config[:0]
 		parameters.Fill(&row, i)
 		key = column.AppendKey(key[:0], row.Config, b.names)
-		l.positions[column.DigestOf(key)] = int32(i)
+		l.digests[i] = column.DigestOf(key)
+		*l.slot(l.digests[i]) = int32(i + 1)
+	}
+	for _, name := range b.names {
+		table.Drop(name)
 	}
 	outcomes := slices.DeleteFunc(column.All(nil), func(c column.Column) bool { return !isOutcome(c) })
 	l.outcomes, err = table.Select(column.Merge(outcomes, table.Columns))
@@ -90,8 +106,8 @@ func (b *Backend) Evaluate(_ context.Context, config sweep.Config) (sweep.Outcom
 	if err != nil {
 		return sweep.Outcome{}, fmt.Errorf("reading the recording: %w", err)
 	}
-	position, recorded := l.positions[column.DigestOf(column.AppendKey(make([]byte, 0, 128), config, b.names))]
-	if !recorded {
+	position := *l.slot(column.DigestOf(column.AppendKey(make([]byte, 0, 128), config, b.names))) - 1
+	if position < 0 {
 		return sweep.Outcome{Status: sweep.StatusInvalid, Reason: "the recording has no row for this configuration"}, nil
 	}
 	var row sweep.Row

@@ -21,5 +21,5 @@ func (s *Score) Export(path string) error {
 		return err
 	}
 	layout := arrowfile.Layout{Columns: column.Filled(column.WithMetrics(column.All(s.axes), rows), rows)}
-	return file.Stream(layout, func(yield func([]sweep.Row, error) bool) { yield(rows, nil) })
+	return file.Stream(layout, layout.FramesOf(func(yield func([]sweep.Row, error) bool) { yield(rows, nil) }))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/warpsweep/warpsweep/analysis"
 	"github.com/warpsweep/warpsweep/internal/report/term"
@@ -82,15 +83,19 @@ func (v *Survey) Objects(points []OffFront) []export.Object {
 }
 
 // rankColumns returns what gives the added columns of the nth row of an export.
-func (v *Survey) rankColumns(positions []int, caveats Caveats, offFront []OffFront) func(int, *sweep.Row) export.RankColumns {
+func (v *Survey) rankColumns(positions []int, caveats Caveats, offFront []OffFront) export.RanksOf {
 	ranks, remarks := make([][]int, len(v.Groups)), map[int32]string{}
-	for i, g := range v.Groups {
-		ranks[i] = g.AllRanks()
-	}
+	var ranking sync.WaitGroup // while the rows are being sorted
+	ranking.Go(func() {
+		for i, g := range v.Groups {
+			ranks[i] = g.AllRanks()
+		}
+	})
 	for _, off := range offFront {
 		remarks[off.group] = "The group's fastest point, " + term.ShortID(off.Row.PointID) + ", is not on the front."
 	}
 	return func(n int, row *sweep.Row) export.RankColumns {
+		ranking.Wait()
 		group := v.GroupOf[positions[n]]
 		g := v.Groups[group]
 		p := g.PointAt(positions[n])
@@ -122,12 +127,12 @@ func (v *Survey) Export(ctx context.Context, file export.File, positions []int, 
 		}
 	}
 	sw, progress := v.Snapshot.Sweep(), v.Snapshot.Progress
-	layout, chunks, err := export.Annotate(layout, v.Snapshot.Chunks(ctx, positions), export.Provenance{
+	layout, frames, err := export.AnnotateFrames(layout, v.Snapshot.Frames(ctx, layout.Columns, positions), export.Provenance{
 		SweepID: sw.ID, Created: sw.Created, State: string(progress.State), Points: progress.Points, Rows: len(positions),
 		Objectives: v.ObjectiveNames(), By: column.Names(v.By), Where: v.Where, Noise: v.Noise, FastestOffFront: v.Objects(offFront),
 	}, v.rankColumns(positions, caveats, offFront))
 	if err != nil {
 		return err
 	}
-	return file.Stream(layout, chunks)
+	return file.Stream(layout, frames)
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -95,11 +94,15 @@ func (l Layout) Write(w io.Writer, rows []sweep.Row) error {
 // WriteChunks is Write for rows that come a chunk at a time. Chunks of
 // [RowsPerRecord] rows give the same bytes.
 func (l Layout) WriteChunks(w io.Writer, chunks iter.Seq2[[]sweep.Row, error], options ...ipc.Option) error {
-	return l.WriteRecords(w, l.ChunkRecords(chunks), options...)
+	return l.writeRecords(w, l.chunkRecords(chunks), options...)
 }
 
-// ChunkRecords is [Layout.Records] for rows that come a chunk at a time.
-func (l Layout) ChunkRecords(chunks iter.Seq2[[]sweep.Row, error]) iter.Seq2[arrow.Record, error] {
+// WriteFrames is [Layout.WriteChunks] for rows that are already columns.
+func (l Layout) WriteFrames(w io.Writer, frames Frames) error {
+	return l.writeRecords(w, l.frameRecords(frames))
+}
+
+func (l Layout) chunkRecords(chunks iter.Seq2[[]sweep.Row, error]) iter.Seq2[arrow.Record, error] {
 	return func(yield func(arrow.Record, error) bool) {
 		for rows, err := range chunks {
 			if err != nil {
@@ -115,8 +118,7 @@ func (l Layout) ChunkRecords(chunks iter.Seq2[[]sweep.Row, error]) iter.Seq2[arr
 	}
 }
 
-// WriteRecords writes records of the layout's schema as an IPC file.
-func (l Layout) WriteRecords(w io.Writer, records iter.Seq2[arrow.Record, error], options ...ipc.Option) error {
+func (l Layout) writeRecords(w io.Writer, records iter.Seq2[arrow.Record, error], options ...ipc.Option) error {
 	file, err := ipc.NewFileWriter(&positionWriter{w: w}, append([]ipc.Option{ipc.WithSchema(l.Schema())}, options...)...)
 	if err != nil {
 		return err
@@ -141,8 +143,7 @@ func appendValue(builder array.Builder, value any) {
 	case bool:
 		builder.(*array.BooleanBuilder).Append(v)
 	case string:
-		// A compiler's log can hold any bytes, and pandas refuses a file with invalid UTF-8.
-		builder.(*array.StringBuilder).Append(strings.ToValidUTF8(v, "\uFFFD"))
+		builder.(*array.StringBuilder).Append(validText(v))
 	case []float64:
 		list := builder.(*array.ListBuilder)
 		list.Append(true)

@@ -3,20 +3,15 @@ package arrowfile
 import (
 	"io"
 
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-
 	"github.com/warpsweep/warpsweep/internal/results/column"
 )
 
 // A Joiner copies rows of several tables into one file. It goes by the tables' own
 // columns, so those of another build keep their values and their types.
 type Joiner struct {
-	columns  []column.Column
-	builders []array.Builder
-	places   map[string]int
-	rows     int
+	columns []column.Column
+	places  map[string]int
+	frame   Frame
 }
 
 // Fits says whether each column of a table is new here, or is of the same type, role and unit.
@@ -39,29 +34,36 @@ func (j *Joiner) Add(t *Table, rows []int) {
 		if !known {
 			place = len(j.columns)
 			j.places[c.Name] = place
-			j.columns, j.builders = append(j.columns, c), append(j.builders, array.NewBuilder(memory.DefaultAllocator, types[c.Kind]))
+			j.columns, j.frame.Vectors = append(j.columns, c), append(j.frame.Vectors, Vector{Kind: c.Kind})
 		}
-		builder := j.builders[place]
-		builder.AppendNulls(j.rows - builder.Len())
+		to := j.padded(place)
 		for _, row := range rows {
-			record, i := t.locate(row)
-			appendValue(builder, valueAt(record.Column(t.fields[n]), i))
+			if frame, i := t.locate(row); frame.Vectors[n].IsNull(i) {
+				to.AppendNull()
+			} else {
+				to.AppendBytes(frame.Vectors[n].Bytes(i))
+			}
 		}
 	}
-	j.rows += len(rows)
+	j.frame.Len += len(rows)
 }
 
-// Write writes the rows as an IPC file. The joiner cannot be used afterwards.
-func (j *Joiner) Write(w io.Writer, metadata map[string]string) error {
-	arrays := make([]arrow.Array, len(j.builders))
-	for i, builder := range j.builders {
-		builder.AppendNulls(j.rows - builder.Len())
-		arrays[i] = builder.NewArray()
+// padded returns a column, with nulls for the rows of tables that lacked it.
+func (j *Joiner) padded(place int) *Vector {
+	v := &j.frame.Vectors[place]
+	for v.length < j.frame.Len {
+		v.AppendNull()
 	}
-	layout := Layout{j.columns, metadata}
-	record := array.NewRecord(layout.Schema(), arrays, int64(j.rows))
-	return layout.WriteRecords(w, func(yield func(arrow.Record, error) bool) { yield(record, nil) })
+	return v
+}
+
+// Write writes the rows as an IPC file.
+func (j *Joiner) Write(w io.Writer, metadata map[string]string) error {
+	for place := range j.columns {
+		j.padded(place)
+	}
+	return Layout{j.columns, metadata}.WriteFrames(w, func(yield func(Frame, error) bool) { yield(j.frame, nil) })
 }
 
 // HasUnknownColumns says whether a [Joiner] would lose a column: one of a type that no row can hold.
-func (t *Table) HasUnknownColumns() bool { return len(t.Columns) < t.schema.NumFields() }
+func (t *Table) HasUnknownColumns() bool { return len(t.unknown) > 0 }

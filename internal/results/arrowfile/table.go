@@ -3,10 +3,8 @@ package arrowfile
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/warpsweep/warpsweep/internal/results/column"
@@ -19,10 +17,14 @@ type Table struct {
 	Columns  []column.Column
 	Metadata map[string]string
 
-	schema  *arrow.Schema
-	fields  []int // of Columns in the schema
-	records []arrow.Record
-	ends    []int // the number of rows up to the end of each record
+	unknown map[string]arrow.DataType // the other columns
+	frames  []Frame
+	ends    []int // the number of rows up to the end of each frame
+}
+
+func (t *Table) add(f Frame) {
+	t.ends = append(t.ends, t.Len()+f.Len)
+	t.frames = append(t.frames, f)
 }
 
 // Open reads a whole IPC file.
@@ -33,23 +35,39 @@ func Open(file ipc.ReadAtSeeker) (_ *Table, err error) {
 		return nil, err
 	}
 	defer func() { _ = reader.Close() }()
-	t := &Table{schema: reader.Schema(), Metadata: reader.Schema().Metadata().ToMap()}
-	for i, field := range t.schema.Fields() {
-		if kind, known := kindOf(field.Type); known {
-			role, _ := field.Metadata.GetValue("role")
-			unit, _ := field.Metadata.GetValue("unit")
-			t.Columns = append(t.Columns, column.Column{Name: field.Name, Kind: kind, Role: column.Role(role), Unit: unit})
-			t.fields = append(t.fields, i)
+	t := &Table{Metadata: reader.Schema().Metadata().ToMap(), unknown: map[string]arrow.DataType{}}
+	var fields []int // of Columns in the schema
+	for i, field := range reader.Schema().Fields() {
+		kind, known := kindOf(field.Type)
+		if !known {
+			t.unknown[field.Name] = field.Type
+			continue
 		}
+		role, _ := field.Metadata.GetValue("role")
+		unit, _ := field.Metadata.GetValue("unit")
+		t.Columns = append(t.Columns, column.Column{Name: field.Name, Kind: kind, Role: column.Role(role), Unit: unit})
+		fields = append(fields, i)
 	}
 	for i := range reader.NumRecords() {
 		record, err := reader.RecordAt(i)
 		if err != nil {
 			return nil, err
 		}
-		t.records, t.ends = append(t.records, record), append(t.ends, t.Len()+int(record.NumRows()))
+		f := Frame{Len: int(record.NumRows())}
+		for n, field := range fields {
+			f.Vectors = append(f.Vectors, vectorOf(t.Columns[n].Kind, record.Column(field)))
+		}
+		t.add(f)
 	}
 	return t, nil
+}
+
+// Drop frees a column's values, which then read as null.
+func (t *Table) Drop(name string) {
+	place := slices.Index(column.Names(t.Columns), name)
+	for i := 0; i < len(t.frames) && place >= 0; i++ {
+		t.frames[i].Vectors[place] = Nulls(t.Columns[place].Kind, t.frames[i].Len)
+	}
 }
 
 // recoverDamage turns a panic, which is how Arrow reports most damage, into an error.
@@ -92,9 +110,9 @@ func (t *Table) Rows(columns []column.Column) (_ []sweep.Row, err error) {
 
 // AppendFilled appends a byte for each of t.Columns: '1' if the row has a value there, or else '0'.
 func (t *Table) AppendFilled(to []byte, row int) []byte {
-	record, i := t.locate(row)
-	for _, field := range t.fields {
-		if record.Column(field).IsNull(i) {
+	frame, i := t.locate(row)
+	for n := range frame.Vectors {
+		if frame.Vectors[n].IsNull(i) {
 			to = append(to, '0')
 		} else {
 			to = append(to, '1')
@@ -103,73 +121,16 @@ func (t *Table) AppendFilled(to []byte, row int) []byte {
 	return to
 }
 
-func (t *Table) locate(row int) (arrow.Record, int) {
+func (t *Table) locate(row int) (*Frame, int) {
+	if len(t.frames) == 1 {
+		return &t.frames[0], row
+	}
 	at, _ := slices.BinarySearch(t.ends, row+1)
-	return t.records[at], row - t.ends[at] + int(t.records[at].NumRows())
+	return &t.frames[at], row - t.ends[at] + t.frames[at].Len
 }
 
-// A Reader reads some columns of a table. It is not safe for concurrent use.
-type Reader struct {
-	table      *Table
-	sources    []source
-	parameters int
-}
-
-type source struct {
-	column column.Column
-	field  int // negative if the file lacks it
-	last   any
-}
-
-// Select prepares to read the given columns. The file may have columns that are
-// not asked for, and those that it lacks are null, so that builds with more or
-// fewer result columns can share a store.
-func (t *Table) Select(columns []column.Column) (*Reader, error) {
-	r := &Reader{table: t}
-	for _, c := range columns {
-		fields := t.schema.FieldIndices(c.Name)
-		if c.Role == column.RoleParameter {
-			r.parameters++
-		}
-		if len(fields) == 0 {
-			if c.Role == column.RoleParameter {
-				r.sources = append(r.sources, source{column: c, field: -1})
-			}
-			continue
-		}
-		// A parameter or a metric may have had the name before a result column did.
-		if role, _ := t.schema.Field(fields[0]).Metadata.GetValue("role"); role != "" && (role == string(column.RoleResult)) != (c.Role == column.RoleResult) {
-			continue
-		}
-		// A metric's kind can differ from batch to batch.
-		held := t.schema.Field(fields[0]).Type
-		if kind, known := kindOf(held); !known || kind != c.Kind && c.Role != column.RoleMetric {
-			return nil, fmt.Errorf("column %s holds %s, not %s", c.Name, held, types[c.Kind])
-		}
-		r.sources = append(r.sources, source{column: c, field: fields[0]})
-	}
-	return r, nil
-}
-
-// Fill sets the columns of an empty row to those of the table's row at a position.
-// The values share no memory with the table.
-func (r *Reader) Fill(row *sweep.Row, position int) {
-	record, i := r.table.locate(position)
-	row.Config = slices.Grow(row.Config, r.parameters)
-	for n := range r.sources {
-		s := &r.sources[n]
-		if s.field < 0 {
-			s.column.Set(row, nil)
-			continue
-		}
-		// Target, device, status and the like repeat, and can share one copy.
-		values := record.Column(s.field)
-		last, wasText := s.last.(string)
-		if text, isText := values.(*array.String); !wasText || !isText || text.IsNull(i) || last != text.Value(i) {
-			s.last = valueAt(values, i)
-		}
-		s.column.Set(row, s.last)
-	}
+func (t *Table) allNull(place int) bool {
+	return !slices.ContainsFunc(t.frames, func(f Frame) bool { return !f.Vectors[place].AllNull() })
 }
 
 func kindOf(held arrow.DataType) (column.Kind, bool) {
@@ -179,24 +140,4 @@ func kindOf(held arrow.DataType) (column.Kind, bool) {
 		}
 	}
 	return 0, false
-}
-
-func valueAt(values arrow.Array, i int) any {
-	if values.IsNull(i) {
-		return nil
-	}
-	switch a := values.(type) {
-	case *array.Int64:
-		return a.Value(i)
-	case *array.Float64:
-		return a.Value(i)
-	case *array.Boolean:
-		return a.Value(i)
-	case *array.String:
-		return strings.Clone(a.Value(i))
-	case *array.List:
-		start, end := a.ValueOffsets(i)
-		return slices.Clone(a.ListValues().(*array.Float64).Float64Values()[start:end])
-	}
-	return nil
 }

@@ -227,7 +227,8 @@ func (c Column) Value(row *sweep.Row) any {
 }
 
 // Set fills in a column of a row being built, with nil or a value of the
-// column's kind. Parameters and metrics are appended, so each is set once, in order.
+// column's kind. A field that is a number also takes a pointer, which the row
+// keeps. Parameters and metrics are appended, so each is set once, in order.
 func (c Column) Set(row *sweep.Row, value any) {
 	if c.Role == RoleParameter {
 		row.Config = append(row.Config, sweep.Param{Name: c.Name, Value: value})
@@ -242,14 +243,21 @@ func (c Column) Set(row *sweep.Row, value any) {
 	}
 	switch slot := c.slot(row).(type) {
 	case **float64:
-		*slot = new(value.(float64))
+		*slot = pointerTo[float64](value)
 	case **int64:
-		*slot = new(value.(int64))
+		*slot = pointerTo[int64](value)
 	case *string:
 		*slot = value.(string)
 	case *[]float64:
 		*slot = value.([]float64)
 	}
+}
+
+func pointerTo[T any](value any) *T {
+	if pointer, isPointer := value.(*T); isPointer {
+		return pointer
+	}
+	return new(value.(T))
 }
 
 // slot returns a parameter's or a metric's value, or a pointer to a field.

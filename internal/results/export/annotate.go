@@ -41,8 +41,16 @@ type RankColumns struct {
 	Caveats      []string
 }
 
-// Annotate adds the provenance, the units and the [Added] columns. ranksOf is given each row, and its number from 0.
-func Annotate(layout arrowfile.Layout, chunks Chunks, p Provenance, ranksOf func(int, *sweep.Row) RankColumns) (arrowfile.Layout, Chunks, error) {
+// RanksOf is given a row's number from 0, and the row with only its text results and its target.
+type RanksOf func(number int, row *sweep.Row) RankColumns
+
+// Annotate is [AnnotateFrames] for rows.
+func Annotate(layout arrowfile.Layout, chunks Chunks, p Provenance, ranksOf RanksOf) (arrowfile.Layout, arrowfile.Frames, error) {
+	return AnnotateFrames(layout, layout.FramesOf(chunks), p, ranksOf)
+}
+
+// AnnotateFrames adds the provenance, the units and the [Added] columns.
+func AnnotateFrames(layout arrowfile.Layout, frames arrowfile.Frames, p Provenance, ranksOf RanksOf) (arrowfile.Layout, arrowfile.Frames, error) {
 	columns := slices.Clone(layout.Columns)
 	p.Columns = map[string]string{}
 	for i, example := range []any{"", false, int64(0), 0.0, ""} {
@@ -57,19 +65,15 @@ func Annotate(layout arrowfile.Layout, chunks Chunks, p Provenance, ranksOf func
 		return arrowfile.Layout{}, nil, fmt.Errorf("describing the sweep: %w", err)
 	}
 
-	added := columns[len(columns)-len(Added):]
-	annotated := func(yield func([]sweep.Row, error) bool) {
-		number := 0
-		for rows, err := range chunks {
-			for i := range rows {
-				metrics := make(sweep.Config, len(added), len(added)+len(rows[i].Metrics))
-				for n, value := range ranksOf(number, &rows[i]).values(p.SweepID) {
-					metrics[n] = sweep.Param{Name: added[n].Name, Value: value}
-				}
-				rows[i].Metrics = append(metrics, rows[i].Metrics...)
-				number++
+	a := annotator{layout: layout, sweepID: []byte(p.SweepID), ranksOf: ranksOf, added: columns[len(layout.Columns):]}
+	annotated := func(yield func(arrowfile.Frame, error) bool) {
+		a := a
+		a.vectors = make([]arrowfile.Vector, len(Added))
+		for f, err := range frames {
+			if err == nil {
+				err = a.annotate(&f)
 			}
-			if !yield(rows, err) {
+			if !yield(f, err) || err != nil {
 				return
 			}
 		}
@@ -77,16 +81,63 @@ func Annotate(layout arrowfile.Layout, chunks Chunks, p Provenance, ranksOf func
 	return arrowfile.Layout{Columns: columns, Metadata: map[string]string{"warpsweep": about}}, annotated, nil
 }
 
-// values returns those of the [Added] columns.
-func (s RankColumns) values(sweepID string) []any {
-	var rank, caveats any
-	if s.Rank > 0 {
-		rank = int64(s.Rank)
+type annotator struct {
+	layout  arrowfile.Layout
+	added   []column.Column
+	sweepID []byte
+	ranksOf RanksOf
+
+	number  int
+	vectors []arrowfile.Vector // of the last frame
+	// The last row's caveats, which are mostly the next one's too.
+	caveats []string
+	joined  []byte
+}
+
+func (a *annotator) annotate(f *arrowfile.Frame) error {
+	reader, err := a.layout.Table(*f).Select(slices.DeleteFunc(slices.Clone(a.layout.Columns), func(c column.Column) bool {
+		return c.Name != "target" && (c.Role != column.RoleResult || c.Kind != column.Text)
+	}))
+	if err != nil {
+		return err
 	}
-	if len(s.Caveats) > 0 {
-		caveats = strings.Join(s.Caveats, " | ")
+	for n, c := range a.added {
+		a.vectors[n] = arrowfile.NewVector(c.Kind, a.vectors[n])
 	}
-	return []any{sweepID, s.OnFront, rank, s.TimeOverBest, caveats}
+	var row sweep.Row
+	for i := range f.Len {
+		row = sweep.Row{}
+		reader.Fill(&row, i)
+		a.add(a.ranksOf(a.number, &row))
+		a.number++
+	}
+	f.Vectors = slices.Concat(f.Vectors, a.vectors)
+	return nil
+}
+
+// add appends a row to the [Added] columns.
+func (a *annotator) add(ranks RankColumns) {
+	sweepID, onFront, rank, timeOverBest, caveats := &a.vectors[0], &a.vectors[1], &a.vectors[2], &a.vectors[3], &a.vectors[4]
+	sweepID.AppendBytes(a.sweepID)
+	onFront.Append(ranks.OnFront)
+	if ranks.Rank > 0 {
+		rank.Append(int64(ranks.Rank))
+	} else {
+		rank.AppendNull()
+	}
+	if ratio, known := ranks.TimeOverBest.(float64); known && finite(ratio) {
+		timeOverBest.Append(ranks.TimeOverBest)
+	} else {
+		timeOverBest.AppendNull()
+	}
+	if len(ranks.Caveats) == 0 {
+		caveats.AppendNull()
+		return
+	}
+	if !slices.Equal(ranks.Caveats, a.caveats) {
+		a.caveats, a.joined = ranks.Caveats, arrowfile.AppendValue(a.joined[:0], strings.Join(ranks.Caveats, " | "))
+	}
+	caveats.AppendBytes(a.joined)
 }
 
 // describe repeats the units, since few tools show a field's own metadata.

@@ -10,10 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/compress"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
-
 	"github.com/warpsweep/warpsweep/internal/base/suggest"
 	"github.com/warpsweep/warpsweep/internal/results/arrowfile"
 	"github.com/warpsweep/warpsweep/sweep"
@@ -22,10 +18,10 @@ import (
 // Chunks is rows, a bounded number at a time.
 type Chunks = iter.Seq2[[]sweep.Row, error]
 
-type format func(layout arrowfile.Layout, w io.Writer, chunks Chunks) error
+type format func(layout arrowfile.Layout, w io.Writer, frames arrowfile.Frames) error
 
 var formats = map[string]format{
-	".arrow":          writeArrow,
+	".arrow":          arrowfile.Layout.WriteFrames,
 	".parquet":        writeParquet,
 	".csv":            writeCSV,
 	".json":           writeJSON,
@@ -72,46 +68,10 @@ func (f File) IsNotebook() bool { return f.notebook != "" }
 func (f File) DataPath() string { return f.path }
 
 // Stream replaces the file in one step, so that a failure leaves the old one.
-func (f File) Stream(layout arrowfile.Layout, chunks Chunks) error {
-	err := Replace(f.path, func(w io.Writer) error { return f.write(layout, w, chunks) })
+func (f File) Stream(layout arrowfile.Layout, frames arrowfile.Frames) error {
+	err := Replace(f.path, func(w io.Writer) error { return f.write(layout, w, arrowfile.Ahead(frames)) })
 	if err != nil || !f.IsNotebook() {
 		return err
 	}
 	return Replace(f.notebook, func(w io.Writer) error { return writeNotebook(w, filepath.Base(f.path)) })
-}
-
-func eachRow(chunks Chunks, use func(row *sweep.Row) error) error {
-	for rows, err := range chunks {
-		for i := 0; i < len(rows) && err == nil; i++ {
-			err = use(&rows[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func writeArrow(layout arrowfile.Layout, w io.Writer, chunks Chunks) error {
-	return layout.WriteChunks(w, chunks)
-}
-
-func writeParquet(layout arrowfile.Layout, w io.Writer, chunks Chunks) error {
-	writer, err := pqarrow.NewFileWriter(layout.Schema(), w,
-		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd)),
-		pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
-	if err != nil {
-		return err
-	}
-	for rows, err := range chunks {
-		if err != nil {
-			return err
-		}
-		for record := range layout.Records(rows) {
-			if err := writer.Write(record); err != nil {
-				return err
-			}
-		}
-	}
-	return writer.Close()
 }

@@ -98,11 +98,11 @@ func TestAFailedExportLeavesTheOldFileAndNoOther(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "out.csv")
 	must(t, os.WriteFile(path, []byte("old"), 0o666))
-	file := File{path: path, write: func(_ arrowfile.Layout, w io.Writer, _ Chunks) error {
+	file := File{path: path, write: func(_ arrowfile.Layout, w io.Writer, _ arrowfile.Frames) error {
 		_, err := w.Write(make([]byte, 1<<20))
 		return errors.Join(err, io.ErrShortWrite)
 	}}
-	err := file.Stream(arrowfile.Layout{}, oneChunk())
+	err := file.Stream(arrowfile.Layout{}, nil)
 	data, _ := os.ReadFile(path)
 	entries, _ := os.ReadDir(dir)
 	if !errors.Is(err, io.ErrShortWrite) || string(data) != "old" || len(entries) != 1 {
@@ -114,7 +114,8 @@ func TestCSVTextIsNeverAFormula(t *testing.T) {
 	layout := arrowfile.Layout{Columns: []column.Column{column.Parameter("=name", ""), column.Parameter("offset", -1.5)}}
 	file, err := To(filepath.Join(t.TempDir(), "out.csv"))
 	must(t, err)
-	must(t, file.Stream(layout, oneChunk(sweep.Row{Config: sweep.Config{{Name: "=name", Value: "@SUM(1)"}, {Name: "offset", Value: -1.5}}})))
+	row := sweep.Row{Config: sweep.Config{{Name: "=name", Value: "@SUM(1)"}, {Name: "offset", Value: -1.5}}}
+	must(t, file.Stream(layout, layout.FramesOf(oneChunk(row))))
 	if data, _ := os.ReadFile(file.DataPath()); string(data) != "'=name,offset\n'@SUM(1),-1.5\n" {
 		t.Errorf("got %q", data)
 	}

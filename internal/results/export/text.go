@@ -1,21 +1,16 @@
 package export
 
 import (
-	"bufio"
-	"cmp"
-	"encoding/csv"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/warpsweep/warpsweep/internal/results/arrowfile"
 	"github.com/warpsweep/warpsweep/internal/results/column"
-	"github.com/warpsweep/warpsweep/sweep"
 )
 
 // An Object is a JSON object that keeps its keys in order.
@@ -51,13 +46,13 @@ func appendJSON(data []byte, value any) ([]byte, error) {
 		return strconv.AppendInt(data, v, 10), nil
 	case string:
 		// Most are names, which need no escapes and are worth the short cut.
-		if !strings.ContainsFunc(v, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		if !needsEscapes(v) {
 			return append(append(append(data, '"'), v...), '"'), nil
 		}
 	case float64:
-		return append(data, jsonFloat(v)...), nil
+		return appendJSONFloat(data, v), nil
 	case []float64:
-		return append(data, jsonFloats(v)...), nil
+		return appendJSONFloats(data, v), nil
 	}
 	encoded, err := json.Marshal(value)
 	for _, r := range string(encoded) {
@@ -71,88 +66,104 @@ func appendJSON(data []byte, value any) ([]byte, error) {
 	return data, err
 }
 
-func jsonFloat(value float64) string {
-	if math.IsNaN(value) || math.IsInf(value, 0) {
-		return "null"
+func needsEscapes[Text string | []byte](text Text) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return true
+		}
 	}
-	return FormatFloat(value, 64)
+	return false
 }
 
-func jsonFloats(values []float64) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = jsonFloat(value)
+func appendJSONFloat(data []byte, value float64) []byte {
+	if !finite(value) {
+		return append(data, "null"...)
 	}
-	return "[" + strings.Join(texts, ",") + "]"
+	return appendFloat(data, value, 64)
+}
+
+func appendJSONFloats(data []byte, values []float64) []byte {
+	data = append(data, '[')
+	for i, value := range values {
+		if i > 0 {
+			data = append(data, ',')
+		}
+		data = appendJSONFloat(data, value)
+	}
+	return append(data, ']')
 }
 
 // FormatFloat loses no digit of a float of 32 or 64 bits, and marks a whole number
 // so that readers that guess types still see a float.
-func FormatFloat(value float64, bits int) string {
-	text := strconv.FormatFloat(value, 'g', -1, bits)
-	if !strings.ContainsAny(text, ".eIN") {
-		text += ".0"
+func FormatFloat(value float64, bits int) string { return string(appendFloat(nil, value, bits)) }
+
+func appendFloat(data []byte, value float64, bits int) []byte {
+	start := len(data)
+	data = strconv.AppendFloat(data, value, 'g', -1, bits)
+	if !bytes.ContainsAny(data[start:], ".eIN") {
+		data = append(data, ".0"...)
 	}
-	return text
+	return data
 }
 
-func writeJSON(layout arrowfile.Layout, w io.Writer, chunks Chunks) error {
-	names := column.Names(layout.Columns)
-	return writeList(w, "[", "]", chunks, func(row *sweep.Row) ([]byte, error) {
-		return Object{names, column.Values(layout.Columns, row)}.MarshalJSON()
-	})
+// appendJSONCell is for a cell that is not null.
+func appendJSONCell(data []byte, v *arrowfile.Vector, i int) []byte {
+	switch {
+	case v.Kind == column.Int:
+		return strconv.AppendInt(data, v.Int(i), 10)
+	case v.Kind == column.Float:
+		return appendJSONFloat(data, v.Float(i))
+	case v.Kind == column.Bool:
+		return strconv.AppendBool(data, v.Bool(i))
+	case v.Kind == column.Text && !needsEscapes(v.Bytes(i)):
+		return append(append(append(data, '"'), v.Bytes(i)...), '"')
+	}
+	data, _ = appendJSON(data, v.Value(i)) // which cannot fail on text or a list
+	return data
 }
 
-// writeList writes a row on each line. Its writer keeps the first error until it is flushed.
-func writeList(w io.Writer, opening, closing string, chunks Chunks, encode func(*sweep.Row) ([]byte, error)) error {
-	out, separator := bufio.NewWriter(w), "\n"
-	_, _ = out.WriteString(opening)
-	err := eachRow(chunks, func(row *sweep.Row) error {
-		data, err := encode(row)
-		if err == nil {
-			_, _ = out.WriteString(separator)
-			_, err = out.Write(data)
+// jsonKey returns a name as it stands before its value.
+func jsonKey(name string) []byte {
+	key, _ := appendJSON(nil, name)
+	return append(key, ':')
+}
+
+// closeWith ends a list or an object, each of whose members ends in a comma.
+func closeWith(data []byte, closing string) []byte {
+	return append(bytes.TrimSuffix(data, []byte(",")), closing...)
+}
+
+func writeJSON(layout arrowfile.Layout, w io.Writer, frames arrowfile.Frames) error {
+	keys := make([][]byte, len(layout.Columns))
+	for n, c := range layout.Columns {
+		keys[n] = jsonKey(c.Name)
+	}
+	return writeList(w, "[", "]", frames, func(text []byte, f arrowfile.Frame, from, to int) []byte {
+		repeats := make([]repeat, len(keys))
+		for i := from; i < to; i++ {
+			text = append(text, ",\n{"...)
+			for n, key := range keys {
+				text = append(text, key...)
+				if v := &f.Vectors[n]; v.IsNull(i) {
+					text = append(text, "null,"...)
+				} else {
+					text = append(repeats[n].append(text, v, i, appendJSONCell), ',')
+				}
+			}
+			text = closeWith(text, "}")
 		}
-		separator = ",\n"
-		return err
+		return text
 	})
-	if err != nil {
-		return err
-	}
-	_, _ = out.WriteString("\n" + closing + "\n")
-	return out.Flush()
 }
 
-func writeCSV(layout arrowfile.Layout, w io.Writer, chunks Chunks) error {
-	out, cells := csv.NewWriter(w), make([]string, len(layout.Columns))
-	for i, c := range layout.Columns {
-		cells[i] = csvCell(c.Name)
-	}
-	if err := out.Write(cells); err != nil {
+// writeList takes an encoder that begins each row with a comma and a new line.
+func writeList(w io.Writer, opening, closing string, frames arrowfile.Frames, encode encoder) error {
+	if _, err := io.WriteString(w, opening); err != nil {
 		return err
 	}
-	err := eachRow(chunks, func(row *sweep.Row) error {
-		for i, c := range layout.Columns {
-			cells[i] = csvCell(c.Value(row))
-		}
-		return out.Write(cells)
-	})
-	out.Flush()
-	return cmp.Or(err, out.Error())
-}
-
-func csvCell(value any) string {
-	switch v := value.(type) {
-	case int64:
-		return strconv.FormatInt(v, 10)
-	case float64:
-		return FormatFloat(v, 64)
-	case bool:
-		return strconv.FormatBool(v)
-	case []float64:
-		return jsonFloats(v)
-	case string:
-		return EscapeFormula(v)
+	if err := writeText(w, frames, len(","), encode); err != nil {
+		return err
 	}
-	return ""
+	_, err := io.WriteString(w, "\n"+closing+"\n")
+	return err
 }

@@ -1,6 +1,7 @@
 package pareto
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -78,6 +79,9 @@ func span(costs []float64, points []int) (low, high float64) {
 // It takes O(n log² n) time for up to three objectives.
 func (c Costs) Ranks() []int {
 	points, ranks := c.known(), make([]int, c.points())
+	if len(c) == 1 {
+		return rankByOne(c[0], points, ranks)
+	}
 	slices.SortFunc(points, c.compare)
 	var fronts []archive
 	var rest []float64
@@ -94,6 +98,27 @@ func (c Costs) Ranks() []int {
 		}
 		fronts[behind].add(rest)
 		ranks[p] = behind + 1
+	}
+	return ranks
+}
+
+// rankByOne needs no archive for each rank, of which one objective can make as many as there are points.
+func rankByOne(costs []float64, points, ranks []int) []int {
+	type costed struct {
+		cost  float64
+		point int
+	}
+	sorted := make([]costed, len(points))
+	for i, p := range points {
+		sorted[i] = costed{costs[p], p}
+	}
+	slices.SortFunc(sorted, func(a, b costed) int { return cmp.Compare(a.cost, b.cost) })
+	rank := 0
+	for i, s := range sorted {
+		if i == 0 || s.cost != sorted[i-1].cost {
+			rank++
+		}
+		ranks[s.point] = rank
 	}
 	return ranks
 }
