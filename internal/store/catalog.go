@@ -48,6 +48,9 @@ type catalogEntry struct {
 
 func changeKey(id string) string { return changesFolder + "/" + id }
 
+// catalogKey is among the machine's copies, and not in the store.
+func catalogKey(id string) string { return sweepKey(id, "catalog") }
+
 // noteChange must follow the change, or a reader could keep the old state under the new stamp.
 func (s *Store) noteChange(ctx context.Context, id string) error {
 	if s.cache == nil {
@@ -116,7 +119,7 @@ func (s *Store) recall(l *listing) bool {
 		return false
 	}
 	var entry catalogEntry
-	data, found := s.cache.Copies.Load(changeKey(l.id), l.change)
+	data, found := s.cache.Copies.Load(catalogKey(l.id), l.change)
 	if !found || json.Unmarshal(data, &entry) != nil {
 		return false
 	}
@@ -144,7 +147,7 @@ func (s *Store) refresh(ctx context.Context, l *listing) error {
 		return l.err
 	}
 	if l.err != nil {
-		s.removeCopies(changeKey(l.id))
+		s.removeCopies(catalogKey(l.id))
 	}
 	if errors.Is(l.err, fs.ErrNotExist) {
 		return nil
@@ -178,7 +181,7 @@ func (s *Store) remember(ctx context.Context, l listing) {
 		entry.Bindings, entry.Epochs = append(entry.Bindings, record), append(entry.Epochs, b.Epoch)
 	}
 	if data, err := json.Marshal(entry); err == nil {
-		s.cache.Copies.Save(changeKey(l.id), l.change, data)
+		s.cache.Copies.Save(catalogKey(l.id), l.change, data)
 	}
 }
 

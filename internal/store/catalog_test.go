@@ -63,6 +63,24 @@ func TestAMachinesCacheOfABucketHidesNothingThatAnotherDid(t *testing.T) {
 		wantInputError(t, err, "unknown sweep")
 	})
 
+	run("names during a private run", func(t *testing.T, ours, theirs machine) {
+		var specs []*sweep.Spec
+		for size := range int64(5) {
+			specs = append(specs, storetest.Spec())
+			specs[size].Kernel.Size["rows"] += size
+			storetest.Freeze(t, theirs.open(t), specs[size])
+		}
+		held := ours.open(t)
+		defer held.Hold()()
+		_, err := held.Find(t.Context(), "demo")
+		must(t, err)
+		want := storetest.Freeze(t, theirs.open(t), specs[0]).ID
+		storetest.Finished(t, held, named("private"))
+		got, err := held.Find(t.Context(), "demo")
+		must(t, err)
+		wantEqual(t, []string{got.ID, ours.find(t, "demo").ID}, []string{want, want})
+	})
+
 	run("reuse", func(t *testing.T, ours, theirs machine) {
 		rows := storetest.Remaining(t, storetest.Freeze(t, ours.open(t), named("next")), large)
 		earlier := storetest.Freeze(t, theirs.open(t), storetest.Spec())

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow/flight"
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -24,10 +25,28 @@ const (
 	levelListItem  = 3
 )
 
+// sharedZstd has one encoder. The library's own codec sets one up for each page, which costs more than all else in an export.
+type sharedZstd struct {
+	compress.Codec
+	encoder func() wholeEncoder
+}
+
+type wholeEncoder interface{ EncodeAll(from, to []byte) []byte }
+
+func (z sharedZstd) EncodeLevel(to, from []byte, _ int) []byte { return z.encoder().EncodeAll(from, to[:0]) }
+
+func init() {
+	const fastestLevel = 1
+	codec, _ := compress.GetCodec(compress.Codecs.Zstd) // which the library always has
+	compress.RegisterCodec(compress.Codecs.Zstd, sharedZstd{codec, sync.OnceValue(func() wholeEncoder {
+		encoder, _ := codec.NewWriterLevel(nil, fastestLevel) // which fails only for a bad level
+		return encoder.(wholeEncoder)
+	})})
+}
+
 // writeParquet writes a row group for each frame. Most columns of most sweeps are null, which pqarrow's writer is slow on.
 func writeParquet(layout arrowfile.Layout, w io.Writer, frames arrowfile.Frames) error {
-	// The library sets up Zstandard afresh for each page, which costs more than all else.
-	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy), parquet.WithBatchSize(arrowfile.RowsPerRecord)}
+	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Zstd), parquet.WithBatchSize(arrowfile.RowsPerRecord)}
 	for _, c := range layout.Columns {
 		if c.Name == "point_id" || c.Kind == column.Float {
 			options = append(options, parquet.WithDictionaryFor(c.Name, false))

@@ -147,7 +147,8 @@ func (c *Cached) List(ctx context.Context, folder string) ([]Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		h.flat[folder] = entries
+		// A caller takes what it reads next to be no older than this.
+		h.flat[folder], h.trees = entries, map[string]*listing{}
 	}
 	return slices.Clone(h.flat[folder]), nil
 }
