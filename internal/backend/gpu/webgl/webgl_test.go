@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/warpsweep/warpsweep/configs"
 	"github.com/warpsweep/warpsweep/internal/backend"
@@ -43,6 +44,7 @@ func open(t *testing.T, target string, spec sweep.Spec) backend.Backend {
 	set := registry.NewSet()
 	t.Cleanup(set.Close)
 	spec.Measure.WarmCache, spec.Measure.MinSamples, spec.Measure.MaxSamples, spec.Measure.Warmup = true, 1, 1, new(0)
+	spec.Measure.SamplingTime = 20 * time.Millisecond
 	b, err := set.Open(target, spec)
 	testenv.Must(t, err)
 	return b
