@@ -59,9 +59,13 @@ func TestAnyBatchRunsWithOrWithoutTensorCores(t *testing.T) {
 		{"a100", "batch=200 quant=q4_0", "", true},
 		{"a100", "batch=7 quant=fp16 block_x=64 unroll=2", "no effect on tensor cores: block_x, unroll", true},
 		{"a100", "batch=7 quant=fp32", "takes no fp32", false},
+		{"a100", "batch=7 quant=fp32 activations=fp16", "takes no fp32", false},
 		{"a100", "batch=40 quant=q8_0 activations=int8", "takes no int8", false},
 		{"v100", "batch=7 quant=bf16", "does not run on this target", false},
 		{"m1", "batch=40 quant=q4_0", "does not run on this target", false},
+		{"m1", "batch=70 quant=q4_k thread_tile=8", "does not run on this target", false},
+		{"m1", "batch=70 quant=fp16 thread_tile=8", "does not run on this target", false},
+		{"m1", "batch=70 quant=q8_0 thread_tile=2", "does not run on this target", false},
 	} {
 		profile := simtest.Profile(t, c.device)
 		instance, err := builtintest.Build(lookup(t, "gemv"), size{"rows": 40, "cols": 256}, simtest.Config("tensor_cores=1 "+c.config), envOf(profile))

@@ -11,6 +11,7 @@ import (
 	"github.com/warpsweep/warpsweep/internal/kernel/catalog"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 	"github.com/warpsweep/warpsweep/internal/kernel/quant"
+	"github.com/warpsweep/warpsweep/sweep"
 )
 
 const (
@@ -27,11 +28,14 @@ var plainGemvAxes = withCommonAxes(2, quant.Names(),
 	choiceAxis("activations", "the type of the vectors", "fp32", "fp16", "int8"),
 	choiceAxis("access", "how threads share out a row", "coalesced", "strided"))
 
+var threadTileAxis = orNone(powerOfTwoAxis("thread_tile",
+	fmt.Sprintf("the side of a thread's results, for over %d vectors on a device without tensor cores", maxPlainBatch), 0, 2, 8))
+
 var gemvKernel = &Kernel{
 	KernelInfo: catalog.KernelInfo{
 		Name: "gemv", Summary: "a quantised matrix times a batch of vectors",
 		Sizes: sizes{"rows": 4096, "cols": 4096}, TakesWeights: true, WeightShape: []string{"rows", "cols"},
-		Axes: slices.Concat(plainGemvAxes, tensorAxes),
+		Axes: slices.Concat(plainGemvAxes, tensorAxes, []catalog.AxisInfo{threadTileAxis}),
 	},
 	Class:    device.Reduction,
 	maxSizes: sizes{"rows": 1 << 20, "cols": 1 << 18},
@@ -59,7 +63,12 @@ func (g *gemv) weightMatrix() *matrix { return g.weights }
 
 func (g *gemv) losses(p Params) losses { return g.weights.lossesAt(p, g.inputs) }
 
-func (g *gemv) complete(p Params) Params { return completeProduct(p, p.Int("batch"), g.weights) }
+func (g *gemv) complete(p Params) Params {
+	if p.Int("thread_tile") == 0 || p.Int("batch") <= maxPlainBatch {
+		p = slices.DeleteFunc(slices.Clone(p), func(param sweep.Param) bool { return param.Name == "thread_tile" })
+	}
+	return completeProduct(p, p.Int("batch"), g.weights)
+}
 
 func (g *gemv) build(b *ir.Builder, p Params, env Env) (*Instance, error) {
 	batch := p.Int("batch")
@@ -75,7 +84,14 @@ func (g *gemv) build(b *ir.Builder, p Params, env Env) (*Instance, error) {
 	case !env.Cooperation:
 		return nil, fmt.Errorf("a batch of %d goes through tiles, and the runtime has no shared memory", batch)
 	}
-	return product.buildPlain(b, p, env, product.portableShape(), note)
+	shape := product.portableShape()
+	if side := p.Int("thread_tile"); side > 0 {
+		shape.heldX, shape.heldY = side, side
+		if formats[p.scheme("quant")].span == 0 {
+			shape.depth /= 2 // which leaves shared memory for more blocks
+		}
+	}
+	return product.buildPlain(b, p, env, shape, note)
 }
 
 func (g *gemv) buildPlain(b *ir.Builder, p Params, env Env, inputs *matrix, note string) *Instance {
@@ -130,7 +146,9 @@ func (g *gemv) buildPlain(b *ir.Builder, p Params, env Env, inputs *matrix, note
 			unrollNote(p.Int("unroll"), chunks.trips), rowsNote(p.Int("rows_per_thread"), rows)),
 		OutputType: ir.F32,
 		Reference:  func(ctx context.Context) []float64 { return g.weights.product(ctx, scheme, inputs, batch, activations) },
-		Elements:   func(indices []int64) []float64 { return g.weights.productElements(indices, scheme, inputs, activations) },
+		Elements: func(indices []int64) []float64 {
+			return g.weights.productElements(indices, scheme, inputs, activations)
+		},
 	}
 }
 

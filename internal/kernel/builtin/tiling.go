@@ -105,6 +105,9 @@ func inputScheme(p Params) quant.Scheme {
 // usesTensorCores also returns a note for a point that has axes for them, and does not. shared names those that the plain form has too.
 func usesTensorCores(p Params, env Env, shared ...string) (uses bool, note string) {
 	inputs := inputScheme(p)
+	if p.scheme("quant") == quant.FP32 {
+		inputs = quant.FP32 // narrower activations do not make such weights a factor
+	}
 	switch {
 	case !p.on("tensor_cores"):
 		return false, idleNote(p.given(tensorAxes[1:], shared...), "without tensor_cores")

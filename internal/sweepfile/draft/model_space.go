@@ -39,9 +39,11 @@ func (d *modelDraft) writeSpace(p *page) {
   activations: [fp16, int8]
   tensor_cores: [false, true]
   tile_n: [none, 64]
+  thread_tile: [none, 8]
 constraints:
   - activations == "fp16" or not tensor_cores and quant not in ("fp32", "fp16", "bf16")
   - tensor_cores or batch <= 16 and vector == 4 and tile_n is None  # the plain kernel's points
+  - (thread_tile is not None) == (tile_n is not None and batch > 16)  # a device uses only one of the two
   - not tensor_cores or block_x == 128 and rows_per_thread == unroll == vector == 1  # the tensor cores'
 `)
 }

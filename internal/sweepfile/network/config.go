@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ const (
 	configName     = "config.json"
 	maxConfigBytes = 8 << 20
 )
+
+// notFinite matches what Python writes, and JSON lacks.
+var notFinite = regexp.MustCompile(`\b(Infinity|NaN)\b`)
 
 // configOf returns the configuration that a folder holds, or that is beside a checkpoint.
 func configOf(path string) string {
@@ -111,7 +115,7 @@ func parseConfig(path string) (*config, error) {
 	if err != nil {
 		return nil, textfile.WithoutPath(err)
 	}
-	if err := json.Unmarshal(text, &struct{}{}); err != nil {
+	if err := json.Unmarshal(notFinite.ReplaceAll(text, []byte("0")), &struct{}{}); err != nil {
 		return nil, fmt.Errorf("it is not a JSON object, or is cut short: %w", err)
 	}
 	c := &config{whole: gjson.ParseBytes(text)}

@@ -57,7 +57,7 @@ type step struct {
 }
 
 func (d *decoder) model(r Request) (*Model, error) {
-	m := &Model{Context: r.context(), blocks: int64(len(d.blocks) - 1), experts: d.experts}
+	m := &Model{Context: r.context(), tokens: r.Tokens, blocks: int64(len(d.blocks) - 1), experts: d.experts}
 	if r.Tokens > m.Context {
 		return nil, fmt.Errorf("a step of %d tokens does not fit a context of %d; raise --context", r.Tokens, m.Context)
 	}

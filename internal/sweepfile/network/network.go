@@ -2,6 +2,7 @@
 package network
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,6 +28,7 @@ type Model struct {
 	Guesses []string
 
 	unmapped []string // with repeats
+	tokens   int64    // in the longest step
 	// The rules of llama.cpp's mixes read these.
 	blocks, experts int64
 	groupsQueries   bool
@@ -133,14 +135,7 @@ func (m *Model) Unmapped() (names []string) {
 
 // add takes an op, or names it as unmapped if its kernel cannot have that size. Its weights take memory either way.
 func (m *Model) add(op Op) {
-	k, err := builtin.Lookup(op.Kernel)
-	if err == nil {
-		size := map[string]int64{}
-		for _, extent := range op.Size {
-			size[extent.Name] = extent.Value
-		}
-		err = k.Check(size, nil)
-	}
+	err := m.check(op)
 	if err == nil {
 		m.Ops = append(m.Ops, op)
 		return
@@ -151,6 +146,20 @@ func (m *Model) add(op Op) {
 		held.Rows *= max(op.Experts.Total, 1)
 		m.Tensors = append(m.Tensors, held)
 	}
+}
+
+func (m *Model) check(op Op) error {
+	k, err := builtin.Lookup(op.Kernel)
+	if err != nil {
+		return err
+	}
+	size := map[string]int64{}
+	for _, extent := range op.Size {
+		size[extent.Name] = extent.Value
+	}
+	const tooMany = 1 << 40 // and still no overflow
+	_, err = k.Params(sweep.Config{{Name: sweep.BatchAxis, Value: max(min(op.BatchPerToken, tooMany), 1) * max(m.tokens, 1)}}, nil)
+	return cmp.Or(k.Check(size, nil), err)
 }
 
 func product(name string, weights Matrix) Op {

@@ -31,7 +31,7 @@ func readONNX(path string, r Request) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &graphReader{Model: new(Model), request: r, held: map[*onnxgraph.Tensor]bool{}, loose: map[quant.Scheme]int64{}}
+	m := &graphReader{Model: &Model{tokens: r.Tokens}, request: r, held: map[*onnxgraph.Tensor]bool{}, loose: map[quant.Scheme]int64{}}
 	for _, input := range g.Inputs {
 		if strings.HasPrefix(input.Name, "past") {
 			m.cached, m.Context = append(m.cached, input.Name), r.context()

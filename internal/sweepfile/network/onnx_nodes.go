@@ -172,7 +172,7 @@ func (m *graphReader) addMatMulNBits(n *onnxgraph.Node) error {
 	return nil
 }
 
-// addConv takes a convolution without groups as ggml does: a copy of each pixel's window, and a product.
+// addConv takes a convolution without groups as ggml does: a copy of each pixel's window, and a product. Any other is direct.
 func (m *graphReader) addConv(n *onnxgraph.Node) error {
 	_, w := n.Factors()
 	out, groups := n.Out[0].Shape, n.Int("group", 1)
@@ -182,16 +182,18 @@ func (m *graphReader) addConv(n *onnxgraph.Node) error {
 	pixels, filter := sizeOf(n.Out[0])/out[1], w.Shape[2:]
 	stride := slices.Max(append([]int64{1}, n.Ints("strides")...))
 	name := "conv" + strings.ReplaceAll(strings.Trim(fmt.Sprint(filter), "[]"), " ", "x")
-	if groups == 1 {
-		matrix := Matrix{Rows: w.Shape[0], Cols: sizeOf(w) / w.Shape[0]}
+	matrix := Matrix{Rows: w.Shape[0], Cols: sizeOf(w) / w.Shape[0]}
+	asProduct, windows := product(name, matrix), elementwise("im2col", "add", pixels*matrix.Cols, 1)
+	asProduct.BatchPerToken = pixels
+	if groups == 1 && m.check(asProduct) == nil && m.check(windows) == nil {
 		if onnxgraph.Elements(filter) > 1 {
-			m.add(elementwise("im2col", "add", pixels*matrix.Cols, 1))
+			m.add(windows)
 		}
 		m.addProduct(fmt.Sprintf("%s_%dto%d", name, w.Shape[1], w.Shape[0]), pixels, w, matrix)
 		return nil
 	}
 	if len(filter) > 2 {
-		return errors.New("it has groups, and more than two dimensions")
+		return errors.New("it has more than two dimensions")
 	}
 	width, filterWidth, before := out[len(out)-1], filter[len(filter)-1], len(m.Ops)
 	m.add(Op{Name: fmt.Sprintf("%s_%d_groups", name, groups), Kernel: "conv_layer", Size: []Extent{

@@ -266,17 +266,31 @@ definitions:
       space: {$ref: "#/definitions/space", description: "Axes that override or add to the top-level ones."}
       constants: {$ref: "#/definitions/constants", description: "Constants that override or add to the top-level ones."}
       mixes: {$ref: "#/definitions/mixes", description: "The layer's schemes under each mix, where they differ from the model's."}
-      experts:
-        description: Each of count is so many experts, of which a token uses some.
-        type: object
-        required: [total, active]
-        additionalProperties: false
-        properties:
-          total: {$ref: "#/definitions/count", description: "The experts that take memory."}
-          active: {$ref: "#/definitions/count", description: "The experts that one token goes through."}
+      experts: {$ref: "#/definitions/experts"}
       batch_per_token: {$ref: "#/definitions/count", description: "The rows of input that each token brings. The default is 1."}
       last_token: {type: boolean, description: "Run the layer for a step's last token alone."}
       stored: {$ref: "#/definitions/countOrZero", description: "How many of count have weights of their own. The default is all."}
+
+  experts:
+    description: Each of count is so many experts, of which a token uses some.
+    type: object
+    required: [total, active]
+    additionalProperties: false
+    properties:
+      total: {$ref: "#/definitions/count", description: "The experts that take memory."}
+      active: {$ref: "#/definitions/count", description: "The experts that one token goes through."}
+
+  tensor:
+    type: object
+    required: [name, cols]
+    additionalProperties: false
+    properties:
+      name: {$ref: "#/definitions/text", description: "What they are."}
+      rows: {$ref: "#/definitions/count", description: "The rows of each. The default is 1."}
+      cols: {$ref: "#/definitions/count", description: "The columns of each."}
+      count: {$ref: "#/definitions/count", description: "How many there are. The default is 1."}
+      quant: {type: string, description: "Their scheme, if it does not follow the axis quant."}
+      mixes: {$ref: "#/definitions/mixes", description: "As for a layer."}
 
   mixes:
     type: object
@@ -293,17 +307,7 @@ definitions:
       tensors:
         description: Weights that take memory and belong to no layer, such as embeddings.
         type: array
-        items:
-          type: object
-          required: [name, cols]
-          additionalProperties: false
-          properties:
-            name: {$ref: "#/definitions/text", description: "What they are."}
-            rows: {$ref: "#/definitions/count", description: "The rows of each. The default is 1."}
-            cols: {$ref: "#/definitions/count", description: "The columns of each."}
-            count: {$ref: "#/definitions/count", description: "How many there are. The default is 1."}
-            quant: {type: string, description: "Their scheme, if it does not follow the axis quant."}
-            mixes: {$ref: "#/definitions/mixes", description: "As for a layer."}
+        items: {$ref: "#/definitions/tensor"}
       unmapped: {$ref: "#/definitions/texts", description: "Operations that no layer times. They are shown beside every total."}
 
   target:
