@@ -2,6 +2,8 @@ package web
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/base/expr"
 	"github.com/warpsweep/warpsweep/internal/report/recommend"
@@ -35,6 +37,8 @@ type step struct {
 
 type modelLine struct {
 	Scheme string `json:"scheme"`
+	// Weights holds the values of quant that an option is made of.
+	Weights []string `json:"weights"`
 	recommend.Whole
 	WithinBudget bool     `json:"within_budget"`
 	Verdict      string   `json:"verdict"`
@@ -73,7 +77,13 @@ func stepOf(t recommend.Target) step {
 		s.Label = append(s.Label, [2]string{p.Name, expr.Format(p.Value)})
 	}
 	for _, o := range t.Options {
-		s.Options = append(s.Options, modelLine{o.Scheme, o.Whole, o.WithinBudget, o.Verdict(), o.Caveats})
+		weights := []string{}
+		for _, l := range o.Layers {
+			if own, _, _ := strings.Cut(l.Scheme, "/"); own != "" && !slices.Contains(weights, own) {
+				weights = append(weights, own)
+			}
+		}
+		s.Options = append(s.Options, modelLine{o.Scheme, weights, o.Whole, o.WithinBudget, o.Verdict(), o.Caveats})
 	}
 	return s
 }

@@ -22,8 +22,11 @@ func twoLayers(t *testing.T) *store.Sweep {
 	}
 	gemv := sweep.Kernel{Builtin: "gemv", Size: map[string]int64{"rows": 4096, "cols": 4096}}
 	spec.Axes, spec.Workload = append([]sweep.Axis{{Name: sweep.LayerAxis, Values: []any{"up", "down"}}}, own...), []string{"tokens"}
-	spec.Layers = []sweep.Layer{{Name: "up", Count: 24, Kernel: gemv, Axes: own}, {Name: "down", Count: 8, Kernel: gemv, Axes: own}}
-	spec.Model = &sweep.ModelInfo{Options: []string{"fp16", "q8_0", "q4_0"}, Unmapped: []string{"2 x Resize"}}
+	spec.Layers = []sweep.Layer{
+		{Name: "up", Count: 24, Kernel: gemv, Axes: own, Mixes: sweep.Mixes{"small": {"q4_0": 24}}},
+		{Name: "down", Count: 8, Kernel: gemv, Axes: own, Mixes: sweep.Mixes{"small": {"q4_0": 8}}},
+	}
+	spec.Model = &sweep.ModelInfo{Options: []string{"fp16", "q8_0", "small"}, Unmapped: []string{"2 x Resize"}}
 	descriptions := storetest.Describe(spec)
 	descriptions[0].MemoryBytes, descriptions[1].MemoryBytes, descriptions[1].Collapsed = 8<<30, 400<<20, nil
 	sw, err := storetest.New(t).Freeze(t.Context(), spec, descriptions, false)
@@ -44,8 +47,8 @@ func TestAModelOpensOnTheAnswerOfRecommend(t *testing.T) {
 	p, v := build(t, twoLayers(t), survey.Flags{}, 0)
 	b := open(t, p)
 	b.shows(".glance li:nth-child(1)", "156 tokens/s", "all q8_0", "0.5% error", "1,250 at 8 tokens")
-	b.shows(".glance li:nth-child(2)", "313 tokens/s", "q4_0", "8% error · over budget")
-	b.shows("#answer", "2 x Resize", "6,400 µs a step")
+	b.shows(".glance li:nth-child(2)", "313 tokens/s", "small", "8% error · over budget")
+	b.shows("#answer", "2 x Resize", "6,400 µs a step", "nothing within the budget fits")
 
 	r, err := recommend.For(t.Context(), v, new(0.01))
 	must(t, err)
@@ -80,6 +83,8 @@ func TestAModelOpensOnTheAnswerOfRecommend(t *testing.T) {
 	b.click(keyed("mix sim:large tokens=8"))
 	b.click(".model td .link")
 	b.shows("dialog[open]", "100 µs", "layer=up")
+	b.follow("only+quant=q4_0")
+	b.shows(".glance li:nth-child(1)", "313 tokens/s", "small")
 	b.follow("only+unroll=4")
 	b.shows("#answer .notice", "whatever its unroll")
 	if got := b.arguments("#answer"); got[0] != "recommend" || flagIn(got, "--where") != "unroll == 4" {

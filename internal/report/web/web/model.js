@@ -49,10 +49,11 @@ const stepText = ({ label, mix }) =>
   dotted(count(mix.tokens ?? 1, "token") + " a step", labelText(label.filter(([name]) => name !== "tokens")));
 
 /**
- * A mix of schemes is no value of the filter, which therefore hides it.
+ * A mix, such as q4_k_m, passes the filter if any of its schemes does.
  * @param {Step} step
  */
-const optionsOf = (step) => step.options.filter(({ scheme }) => allows("quant", scheme.split("/")[0]));
+const optionsOf = (step) =>
+  step.options.filter(({ weights }) => !weights?.length || weights.some((scheme) => allows("quant", scheme)));
 
 /**
  * Returns the best mix or, if that cannot run or a filter has chosen schemes, the fastest scheme that can.
@@ -80,7 +81,8 @@ function modelGlance(target) {
   const line = steps[0] && leadingLine(steps[0]);
   if (!line) {
     const isTooLarge = steps[0] && optionsOf(steps[0]).some(({ fits }) => fits === false);
-    const why = isTooLarge ? "It does not fit." : "No total, since a layer has no time.";
+    let why = isTooLarge ? "It does not fit." : "No total, since a layer has no time.";
+    if (!steps[0] || optionsOf(steps[0]).length === 0) why = "No scheme passes the filters.";
     return el("li", {}, who(target), el("span", { class: "note none" }, target.by_status.ok ? why : noAnswer(target)));
   }
   const others = steps.slice(1).map((step) => {
@@ -116,7 +118,9 @@ function optionTable(target, step) {
   ];
   const lines = options.map((option) => cells(option.scheme || "as swept", option, option.verdict));
   if (step.mix.time_us !== null && step.mix.scheme) {
-    lines.push(cells(el("b", { class: "opens" }, "best mix"), step.mix, `within the budget: ${step.mix.scheme}`));
+    const verdict =
+      step.mix.fits === false ? "nothing within the budget fits" : `within the budget: ${step.mix.scheme}`;
+    lines.push(cells(el("b", { class: "opens" }, "best mix"), step.mix, verdict));
   }
   const headings = ["scheme", "", ">tokens/s", ">speed-up", ">memory", "fits", ">error", "pays"];
   return el("div", { class: "options" }, table(headings, lines));
@@ -128,6 +132,7 @@ function optionTable(target, step) {
  * @param {Step} step
  */
 function mixTable(target, step) {
+  if (step.mix.fits === false) return null;
   const total = step.mix.time_us;
   const key = `mix ${target.target} ${labelText(step.label)}`.trim();
   const isOpen = choices.has(key);

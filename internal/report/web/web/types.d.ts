@@ -72,6 +72,7 @@ interface Step {
 
 interface ModelLine {
   scheme: string;
+  weights: string[] | null;
   tokens: number | null;
   time_us: number | null;
   tokens_per_s: number | null;
