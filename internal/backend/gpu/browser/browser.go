@@ -56,7 +56,7 @@ func (d *Driver) has(p *page, device gpu.Info) bool {
 // Devices implements gpu.Remote. Visible pages come first.
 func (d *Driver) Devices() ([]gpu.Info, error) {
 	var visible, hidden []gpu.Info
-	all := joined.list()
+	all := joined.listSettled()
 	for _, p := range all {
 		switch {
 		case !d.offeredBy(p):

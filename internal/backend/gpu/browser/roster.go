@@ -36,6 +36,8 @@ type roster struct {
 	mu      sync.Mutex
 	changed chan struct{}
 	servers int
+	// lastChange is when a page last joined or left.
+	lastChange time.Time
 	// refusal is why a server would lend no page.
 	refusal error
 	pages   []*page
@@ -72,13 +74,33 @@ func (r *roster) keep(p *page) {
 
 func (r *roster) setPages(pages []*page) {
 	close(r.changed)
-	r.pages, r.changed = pages, make(chan struct{})
+	r.pages, r.changed, r.lastChange = pages, make(chan struct{}), time.Now()
 }
 
 func (r *roster) list() []*page {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(r.pages), func(p *page) bool { return p.open.Err() != nil })
+}
+
+// listSettled is list, but in a process that would rather wait, a page that has just left gets the time to rejoin.
+// Cancelling a call makes one leave, and what follows must not fail for that.
+func (r *roster) listSettled() []*page {
+	for {
+		r.mu.Lock()
+		changed, patience := r.changed, absenceLimit-time.Since(r.lastChange)
+		if len(r.pages) > 0 { // which may be leaving
+			patience = absenceLimit
+		}
+		r.mu.Unlock()
+		if pages := r.list(); len(pages) > 0 || patience <= 0 || r.waiting.Load() == nil {
+			return pages
+		}
+		select {
+		case <-changed:
+		case <-time.After(patience):
+		}
+	}
 }
 
 func (r *roster) expectPages(ctx context.Context) {

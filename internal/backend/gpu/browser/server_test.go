@@ -103,6 +103,24 @@ func TestOnlyAPageWithTheTokenAndThisVersionJoins(t *testing.T) {
 	}
 }
 
+func TestAVerbThatWaitsFindsAPageThatIsRejoining(t *testing.T) {
+	s := listen(t, Options{})
+	KeepWaiting(func(error) {})
+	defer joined.waiting.Store(nil)
+	_, err := s.dial(s.goodHello("GPU"))
+	testenv.Must(t, err)
+	left := Changed()
+	joined.list()[0].end()
+	<-left
+	found := make(chan error)
+	go func() {
+		_, err := bareDriver("test").Devices()
+		found <- err
+	}()
+	_, err = s.dial(s.goodHello("GPU"))
+	testenv.Must(t, errors.Join(err, <-found))
+}
+
 func TestTheServerHasOnlyThePageAndTurnsAwayOtherSites(t *testing.T) {
 	s := listen(t, Options{})
 	upgrade := http.Header{
