@@ -43,9 +43,9 @@ const (
 	Q5_0 Scheme = "q5_0"
 	Q5_1 Scheme = "q5_1"
 	// Q4_K, Q5_K and Q6_K are ggml's blocks of 256, whose groups have small integers for scales. See kquants.go.
-	Q4_K Scheme = "q4_k"
-	Q5_K Scheme = "q5_k"
-	Q6_K Scheme = "q6_k"
+	Q4_K Scheme = "q4_k" //nolint:revive // ggml's own name
+	Q5_K Scheme = "q5_k" //nolint:revive // ggml's own name
+	Q6_K Scheme = "q6_k" //nolint:revive // ggml's own name
 	// AWQ and GPTQ have an fp16 scale and a zero point for each 128 nibbles. Their
 	// libraries interleave rows, as [Interleaved] does. A row alone is as in [PutInt4Block].
 	AWQ  Scheme = "awq"
