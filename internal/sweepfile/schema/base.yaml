@@ -107,7 +107,7 @@ definitions:
     required: [source, grid]
     additionalProperties: false
     properties:
-      source: {type: string, description: "A .cu, .ptx, .cubin, .cl or .wgsl file, in which each axis is a macro. Or a .py file with Triton kernels."}
+      source: {type: string, description: "A .cu, .ptx, .cubin, .cl, .wgsl or .frag file, in which each axis is a macro. Or a .py file with Triton kernels."}
       entry: {type: string, description: "The kernel's name with any template arguments, or an axis of such names. The default is the file's only kernel."}
       compiler: {type: string, examples: [nvrtc, nvcc], description: "For CUDA, nvrtc (the default) or nvcc."}
       compile_commands: {type: string, description: "A compile_commands.json, which gives include directories and definitions."}
