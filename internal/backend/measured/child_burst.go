@@ -35,7 +35,7 @@ func (d *deviceServer) chooseBurst(s *staged, samplingTime time.Duration) (burst
 	}
 	needed := min(sampleErrors*d.info.TimerError, maxBurstTime)
 	wanted := max(needed, min(samplingTime/samplingShares, maxBurstTime))
-	took, err := d.time(s, false)
+	took, err := d.tryBurst(s, b, wanted)
 	if err != nil || took >= wanted {
 		return b, err
 	}
@@ -53,7 +53,7 @@ func (d *deviceServer) chooseBurst(s *staged, samplingTime time.Duration) (burst
 		const maxGrowth, margin = 16, 1.25
 		growth := min(margin*float64(wanted)/float64(max(took, 1)), maxGrowth)
 		b.launches = min(int(growth*float64(b.launches))+1, limit)
-		took, err = d.timeBurst(s, b, false)
+		took, err = d.tryBurst(s, b, wanted)
 	}
 	perReading := took
 	if !b.backToBack && d.info.TimerIsBiased {
@@ -61,6 +61,16 @@ func (d *deviceServer) chooseBurst(s *staged, samplingTime time.Duration) (burst
 	}
 	b.tooShort = perReading < sampleErrors/5*d.info.TimerError
 	return b, err
+}
+
+// tryBurst takes a second reading if the first is long enough, since a run that was interrupted would leave the burst too short.
+func (d *deviceServer) tryBurst(s *staged, b burst, wanted time.Duration) (time.Duration, error) {
+	first, err := d.timeBurst(s, b, false)
+	if err != nil || first < wanted || first > maxBurstTime {
+		return first, err
+	}
+	second, err := d.timeBurst(s, b, false)
+	return min(first, second), err
 }
 
 // timeBurst returns the time of all the launches.

@@ -1,6 +1,7 @@
 package measured
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,9 +67,10 @@ func (r *remoteRunners) runOnce(ctx context.Context, s *session) error {
 		s.runner.children.Renew()
 	}
 	j := s.jobs[0]
-	link.Announce(j.Source.Name+" "+j.title, "")
+	title := cmp.Or(j.title, j.Source.Name)
+	link.Announce(title, "")
 	err = withLock(ctx, s.runner.lock.Hold, s.check, s.sample)
-	link.Announce(j.title, j.summary(err))
+	link.Announce(title, j.summary(err))
 	return err
 }
 

@@ -36,6 +36,7 @@ fn first(start: u32) -> f32 { var i = start; loop { if i >= n { return f32(i); }
   }
   y[thread] = sum + first(thread) + select(0, y[thread], adds);
 }`, "sweep.yaml": `
+name: steps
 kernel: {source: steps.wgsl, block: [8], grid: [1], args: [{name: y, type: f32, count: 8, fill: zero, output: true}, {name: n, type: u32, value: 600}], reference: {}}
 targets: [browser:webgpu]
 space: {stride: [1, 0], adds: [false, true]}
@@ -95,7 +96,7 @@ func TestWebGPUInChromium(t *testing.T) {
 			evaluate := evaluator(t, func(m *sweep.Measure) { m.MinSamples, m.MaxSamples = 60, 60 })
 			page.Run(keepSocket)
 			done := evaluate("stride=1 adds=false")
-			page.Await("steps.wgsl")
+			page.Await("Running steps")
 			for page.Run("window.lastSocket") == "undefined" {
 				time.Sleep(time.Millisecond)
 			}
@@ -118,7 +119,7 @@ func TestWebGPUInChromium(t *testing.T) {
 	})
 
 	t.Run("a point that keeps crashing the tab fails", func(t *testing.T) {
-		page.Run(`Object.assign(sessionStorage, {suspect: "steps.wgsl stride=1 adds=true", crashes: 3})`)
+		page.Run(`Object.assign(sessionStorage, {suspect: "steps: stride=1 adds=true", crashes: 3})`)
 		evaluate := evaluator(t, func(*sweep.Measure) {})
 		if o := <-evaluate("stride=1 adds=true"); o.Status != sweep.StatusRuntimeError || !strings.Contains(o.Reason, "crashed 3 times") {
 			t.Errorf("got %s: %s", o.Status, o.Reason)

@@ -45,6 +45,7 @@ type About struct {
 }
 
 const (
+	maxAPIs        = 4
 	maxNameRunes   = 120
 	maxReasonRunes = 4000
 )
@@ -68,6 +69,10 @@ func (h *hello) clean() {
 		*name = printable(*name, maxNameRunes, "")
 	}
 	for api, about := range h.APIs {
+		if len(h.APIs) > maxAPIs || api != printable(api, maxNameRunes, "") {
+			delete(h.APIs, api)
+			continue
+		}
 		about.Name, about.Vendor = cmp.Or(printable(about.Name, maxNameRunes, ""), "GPU"), printable(about.Vendor, maxNameRunes, "")
 		about.Problem = printable(about.Problem, 2*maxNameRunes, "")
 		for name, limit := range about.Limits {

@@ -21,7 +21,10 @@ if (notes.running) {
 export function noteRunning(point) {
   notes.running = point;
   if (point !== notes.suspect || Number(notes.crashes) < MAX_CRASHES) return undefined;
-  return new Failure("lost", `the tab crashed ${MAX_CRASHES} times while running this point, perhaps for want of memory`);
+  return new Failure(
+    "lost",
+    `the tab crashed ${MAX_CRASHES} times while running this point, perhaps for want of memory`,
+  );
 }
 
 noteRunning("");

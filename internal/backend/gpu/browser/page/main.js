@@ -15,8 +15,21 @@ const MAX_PAUSE_MS = 3000;
 const PROBE_NOTICE_MS = 5000;
 
 /** The first that matches names the browser, or the system. */
-const BROWSERS = { Edge: /Edg\w*\/(\d+)/, Samsung: /SamsungBrowser\/(\d+)/, Firefox: /(?:Firefox|FxiOS)\/(\d+)/, Chrome: /(?:Chrome|CriOS)\/(\d+)/, Safari: /Version\/(\d+)/ };
-const SYSTEMS = { Android: /Android/, iOS: /iPhone|iPad/, macOS: /Macintosh/, Windows: /Windows/, ChromeOS: /CrOS/, Linux: /Linux/ };
+const BROWSERS = {
+  Edge: /Edg\w*\/(\d+)/,
+  Samsung: /SamsungBrowser\/(\d+)/,
+  Firefox: /(?:Firefox|FxiOS)\/(\d+)/,
+  Chrome: /(?:Chrome|CriOS)\/(\d+)/,
+  Safari: /Version\/(\d+)/,
+};
+const SYSTEMS = {
+  Android: /Android/,
+  iOS: /iPhone|iPad/,
+  macOS: /Macintosh/,
+  Windows: /Windows/,
+  ChromeOS: /CrOS/,
+  Linux: /Linux/,
+};
 
 /** @param {Record<string, RegExp>} patterns */
 function recognise(patterns) {
@@ -51,7 +64,10 @@ const apis = {};
 const worked = new Set();
 
 async function probe() {
-  const slow = setTimeout(() => showState("The GPU is not answering. If that lasts, restart the browser."), PROBE_NOTICE_MS);
+  const slow = setTimeout(
+    () => showState("The GPU is not answering. If that lasts, restart the browser."),
+    PROBE_NOTICE_MS,
+  );
   for (const runner of runners) {
     apis[runner.name] = await runner.about().catch((error) => ({ problem: String(error?.message ?? error) }));
     if (!("problem" in apis[runner.name])) worked.add(runner);
@@ -78,15 +94,23 @@ async function work() {
       mustProbe = false;
     }
     const hidden = document.hidden;
-    const { code, greeted } = await obey(runners, { ...identity, hidden, apis }, {
-      welcome() {
-        showCertificateHint(false);
-        if (hidden) showState("Paused while this page is hidden.");
-        else if (lacksAGPU()) showState("The browser has taken a GPU away from this page. Reload it, or restart the browser.");
-        else showState(worked.size > 0 ? "Joined. Waiting for a sweep." : "This browser offers no GPU, so it can run nothing.");
+    const { code, greeted } = await obey(
+      runners,
+      { ...identity, hidden, apis },
+      {
+        welcome() {
+          showCertificateHint(false);
+          if (hidden) showState("Paused while this page is hidden.");
+          else if (lacksAGPU())
+            showState("The browser has taken a GPU away from this page. Reload it, or restart the browser.");
+          else
+            showState(
+              worked.size > 0 ? "Joined. Waiting for a sweep." : "This browser offers no GPU, so it can run nothing.",
+            );
+        },
+        show: showPoint,
       },
-      show: showPoint,
-    });
+    );
     if (code === OTHER_VERSION) return location.reload();
     showState(
       code === WRONG_TOKEN

@@ -12,7 +12,7 @@ export class Failure extends Error {
 /** The step of performance.now(), which browsers coarsen. */
 export function clockStepNs() {
   let step = Infinity;
-  for (let ticks = 0, last = performance.now(); ticks < 3; ) {
+  for (let ticks = 0, last = performance.now(); ticks < 3;) {
     const now = performance.now();
     if (now === last) continue;
     step = Math.min(step, now - last);

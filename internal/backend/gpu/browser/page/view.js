@@ -67,7 +67,9 @@ function keepAwake() {
     const lock = await navigator.wakeLock?.request("screen").catch(() => undefined);
     held = Boolean(lock);
     lock?.addEventListener("release", () => (held = false));
-    byId("awake").textContent = lock ? "The screen will stay on." : "The screen may turn off: touch the page, or turn off auto-lock.";
+    byId("awake").textContent = lock
+      ? "The screen will stay on."
+      : "The screen may turn off: touch the page, or turn off auto-lock.";
   }
   document.addEventListener("visibilitychange", request);
   document.addEventListener("click", request);

@@ -63,6 +63,9 @@ interface GPUComputePassEncoder {
   end(): void;
 }
 
-declare const GPUBufferUsage: Record<"MAP_READ" | "COPY_SRC" | "COPY_DST" | "UNIFORM" | "STORAGE" | "QUERY_RESOLVE", number>;
+declare const GPUBufferUsage: Record<
+  "MAP_READ" | "COPY_SRC" | "COPY_DST" | "UNIFORM" | "STORAGE" | "QUERY_RESOLVE",
+  number
+>;
 declare const GPUMapMode: { READ: number };
 declare const GPUShaderStage: { COMPUTE: number };

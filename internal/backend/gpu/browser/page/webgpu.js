@@ -57,11 +57,13 @@ async function request() {
 function nameAdapter({ info }) {
   const family = `${info.vendor} ${info.architecture}`.trim();
   const software = Boolean(info.isFallbackAdapter) || /swiftshader|llvmpipe/i.test(family + info.description);
-  if (info.description) return { name: info.description, vendor: info.vendor, masked: /^apple( gpu)?$/i.test(info.description), software };
+  if (info.description)
+    return { name: info.description, vendor: info.vendor, masked: /^apple( gpu)?$/i.test(info.description), software };
   const gl = document.createElement("canvas").getContext("webgl2", { powerPreference: "high-performance" });
   const named = gl && nameGPU(gl);
   gl?.getExtension("WEBGL_lose_context")?.loseContext();
   if (named && info.vendor && named.vendor.toLowerCase().includes(info.vendor)) return { ...named, software };
+  if (named && !family && named.software === software) return { ...named, masked: true };
   return { name: family, vendor: info.vendor, masked: true, software };
 }
 
@@ -155,7 +157,11 @@ function methodsOf(device) {
     device.pushErrorScope("out-of-memory");
     device.pushErrorScope("validation");
     const work = (async () => calls())();
-    const [done, rejected, exhausted] = await Promise.allSettled([work, device.popErrorScope(), device.popErrorScope()]);
+    const [done, rejected, exhausted] = await Promise.allSettled([
+      work,
+      device.popErrorScope(),
+      device.popErrorScope(),
+    ]);
     if (lost) throw new Failure("lost", lost);
     if (rejected.status === "rejected") throw new Failure("lost", rejected.reason.message);
     if (exhausted.status === "fulfilled" && exhausted.value) {
@@ -256,6 +262,8 @@ async function explain(failure, device, name, code) {
   device.pushErrorScope("validation");
   const module = device.createShaderModule({ code });
   const [{ messages }] = await Promise.all([module.getCompilationInfo(), device.popErrorScope()]);
-  const lines = messages.filter((m) => m.type === "error").map((m) => `${name}:${m.lineNum}:${m.linePos}: ${m.message}`);
+  const lines = messages
+    .filter((m) => m.type === "error")
+    .map((m) => `${name}:${m.lineNum}:${m.linePos}: ${m.message}`);
   throw new Failure("compile_error", lines.join("\n") || failure.message);
 }
