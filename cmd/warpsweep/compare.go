@@ -52,10 +52,14 @@ func (a *app) compareCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if a.json {
-					return a.printJSON(report.AgreementOf(comparison))
+				agreement := report.AgreementOf(comparison)
+				if agreement.Columns, err = comparison.Columns(cmd.Context()); err != nil {
+					return err
 				}
-				return report.AgreementOf(comparison).Print(cmd.Context(), a.stdout)
+				if a.json {
+					return a.printJSON(agreement)
+				}
+				return agreement.Print(cmd.Context(), a.stdout)
 			})
 		},
 	}

@@ -25,7 +25,8 @@ func (a *app) explainCommand() *cobra.Command {
 		Long: `Show a simulated point's cycles by cause, its work in flight against the work
 needed, and what holds it back. Each piece of advice is simulated first, and
 comes with its gain. Given two points, say what differs and why. For a point on a
-real device, show what was measured and how to get the simulator's view.
+real device, show what was measured and how to get the simulator's view. For one
+that was imported, show what its counters say.
 
 A point is the start of a point_id, "fastest", or values such as
 unroll=8,reg_cap=none, which mean the fastest point that has them. Workloads do not
@@ -55,9 +56,6 @@ compete: unless one is named, it takes the longest and lists the others' winners
 type printer interface{ Print(io.Writer) error }
 
 func (a *app) explainPoints(ctx context.Context, sw *store.Sweep, points []string) (printer, error) {
-	if sw.Origin != nil {
-		return nil, badInput(fmt.Errorf("%s was imported, so it has no kernel to explain", sw.Spec.Name))
-	}
 	var rows []sweep.Row
 	var remarks []string
 	_, err := a.chooseChecked(ctx, sw, func() (_ sweep.Row, err error) {
@@ -73,13 +71,16 @@ func (a *app) explainPoints(ctx context.Context, sw *store.Sweep, points []strin
 	measured := false
 	for _, row := range rows {
 		kind := targetinfo.KindOf(row.Target)
-		if kind.Replayed {
+		if kind.Replayed && sw.Origin == nil {
 			return nil, badInput(fmt.Errorf("%s is a replay, and only points on sim: targets or real devices can be explained", row.Target))
 		}
 		measured = measured || !kind.Simulated
 	}
 	for _, remark := range remarks {
 		a.notef("%s", term.Printable(remark))
+	}
+	if sw.Origin != nil {
+		return explain.Imported(sw.Spec, rows), nil
 	}
 	if measured {
 		return explain.Recorded(sw.Spec, rows, a.commandsFor(ctx, sw).On), nil

@@ -15,9 +15,11 @@ import (
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
-const importHelp = `Import stores another tool's results as a finished sweep. FILE is a Kernel Tuner
-cache (an interrupted one too), a T4 file, or a table in CSV, Arrow, Parquet or
-JSON, and may be gzipped. Its content gives its format.
+const importHelp = `Import stores another tool's results as a finished sweep. FILE may be from Kernel
+Tuner, KTT, CLBlast, Triton's autotuner, Optuna, Nsight Compute, nvbench or
+CUTLASS's profiler; a T4 file; or a table in CSV, JSON, JSON Lines, Arrow or
+Parquet. It may be gzipped, or a folder of Parquet files. Its content gives its
+format.
 
 In a table, a column with the name of a result column, such as time_us or
 registers, is that column, and any other is a parameter unless a flag says
@@ -51,7 +53,7 @@ func (a *app) importCommand() *cobra.Command {
 	flags.StringVar(&options.Target, "target", "", "a `label` for the rows' target")
 	flags.StringVar(&options.Device, "device", "", "a `label` for the rows' device")
 	flags.StringVar(&options.Duplicates, "duplicates", "",
-		"which of a configuration's rows to keep: `first`, last or median (default: last in a tuner's file, an error in a table)")
+		"which of a configuration's rows to keep: `first`, last or median (default: by the tool, and an error in a table)")
 	cobra.CheckErr(cmd.MarkFlagRequired("name"))
 	return cmd
 }
@@ -65,7 +67,12 @@ func (a *app) importFile(ctx context.Context, path, name string, options importe
 		return badInput(err)
 	}
 	defer func() { _ = file.Close() }()
-	results, err := importer.Read(file, options)
+	var results *importer.Results
+	if info, statErr := file.Stat(); statErr == nil && info.IsDir() {
+		results, err = importer.ReadFolder(os.DirFS(path), options)
+	} else {
+		results, err = importer.Read(file, options)
+	}
 	if err != nil {
 		return badInput(fmt.Errorf("%s: %w", path, err))
 	}

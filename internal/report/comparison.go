@@ -22,8 +22,10 @@ type Agreement struct {
 	Scores
 	// Workloads has each one's own scores, if there are several.
 	Workloads []WorkloadScores `json:"workloads,omitempty"`
-	Predicted sideJSON         `json:"predicted"`
-	Measured  sideJSON         `json:"measured"`
+	// Columns compares what else both sides know, if the caller fills it in.
+	Columns   []compare.ColumnMeans `json:"columns,omitempty"`
+	Predicted sideJSON              `json:"predicted"`
+	Measured  sideJSON              `json:"measured"`
 
 	comparison *compare.Comparison
 }
@@ -130,6 +132,7 @@ func (a Agreement) Print(ctx context.Context, w io.Writer) error {
 	p.Gap()
 	p.scores(a)
 	p.workloadScores(a)
+	p.columnMeans(a.Columns)
 	if err := cmp.Or(p.comparedSide(ctx, "Predicted", c.Predicted), p.comparedSide(ctx, "Measured", c.Measured), p.misses(ctx, c)); err != nil {
 		return err
 	}
@@ -169,6 +172,21 @@ func (p *page) workloadScores(a Agreement) {
 	}
 	p.Gap()
 	p.Linef("Points are ranked within their workload. Above are the mean spearman and the worst best_of_top_N.")
+	p.Table(t)
+}
+
+func (p *page) columnMeans(all []compare.ColumnMeans) {
+	if len(all) == 0 {
+		return
+	}
+	var t term.Table
+	t.Columns(term.Left, "column")
+	t.Columns(term.Right, "matched", "predicted", "measured", "difference")
+	for _, m := range all {
+		t.Row(m.Column, term.Thousands(m.Matched), term.Quantity(m.Predicted, m.Unit), term.Quantity(m.Measured, m.Unit), term.Quantity(m.Difference, m.Unit))
+	}
+	p.Gap()
+	p.Linef("The means of what else both sides know, and their mean absolute difference:")
 	p.Table(t)
 }
 

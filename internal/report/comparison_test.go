@@ -25,7 +25,7 @@ func TestAComparisonShowsItsScoresFailuresAndWorstMisses(t *testing.T) {
 	}
 	predicted := reporttest.Edited(t, storetest.Spec(), func(*sweep.Row) {})
 	measured := reporttest.Edited(t, storetest.Spec(), func(row *sweep.Row) {
-		row.TimeSource = "measured"
+		row.TimeSource, row.Registers = "measured", new(int64(40))
 		if unroll := row.Config[1].Value.(int64); unroll == 16 {
 			row.Outcome = sweep.Outcome{Status: sweep.StatusTimeout, Reason: "it ran for over 30s"}
 		} else {
@@ -35,6 +35,8 @@ func TestAComparisonShowsItsScoresFailuresAndWorstMisses(t *testing.T) {
 	c, err := compare.Join(t.Context(), side("guess", predicted.Sweep, "block_x > 64"), side("truth", measured.Sweep, ""), compare.Options{})
 	must(t, err)
 	agreement := report.AgreementOf(c)
+	agreement.Columns, err = c.Columns(t.Context())
+	must(t, err)
 	reporttest.Golden(t, "comparison", nil, func(w io.Writer) error { return agreement.Print(t.Context(), w) })
 	reporttest.Golden(t, "comparison-json", nil, func(w io.Writer) error { return json.NewEncoder(w).Encode(agreement) })
 }

@@ -33,7 +33,7 @@ type Comparison struct {
 	// Workloads splits Times by the work done. A sweep with no workload axes or layers has one.
 	Workloads []Workload
 
-	positions []int // of each pair's predicted row
+	positions, measuredPositions []int // of each pair's predicted row, and of its measured one
 }
 
 // A Workload is the pairs that do the same work.
@@ -95,6 +95,7 @@ func (c *Comparison) pairRows(ctx context.Context) error {
 			}
 			pair, own := analysis.TimePair{Predicted: predicted.timeUS, Measured: measured.timeUS}, &c.Workloads[workloadAt[predicted.workload]]
 			c.Times, own.Times, c.positions = append(c.Times, pair), append(own.Times, pair), append(c.positions, predicted.position)
+			c.measuredPositions = append(c.measuredPositions, measured.position)
 		}
 	}
 	c.Predicted.Unmatched, c.Measured.Unmatched = c.Predicted.Len()-common, c.Measured.Len()-common

@@ -27,9 +27,9 @@ type Side struct {
 	Untimed     []int
 	TimeSources []string
 
-	survey     *survey.Survey
-	parameters []column.Column
-	entries    []entry // by position
+	survey              *survey.Survey
+	columns, parameters []column.Column
+	entries             []entry // by position
 	// work names those of Joined that change the work on either side, and workloads has each combination of their values.
 	work      []string
 	workloads []sweep.Config
@@ -48,7 +48,7 @@ type entry struct {
 func NewSide(v *survey.Survey, target string) *Side {
 	sw := v.Snapshot.Sweep()
 	parameters := slices.DeleteFunc(sw.Columns(), func(c column.Column) bool { return c.Role != column.RoleParameter })
-	return &Side{ID: sw.ID, Name: sw.Spec.Name, Target: target, survey: v, parameters: parameters}
+	return &Side{ID: sw.ID, Name: sw.Spec.Name, Target: target, survey: v, columns: sw.Columns(), parameters: parameters}
 }
 
 // Len returns the number of rows.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 	"github.com/warpsweep/warpsweep/internal/kernel/languages"
+	"github.com/warpsweep/warpsweep/internal/report/stalls"
 	"github.com/warpsweep/warpsweep/internal/report/term"
 	"github.com/warpsweep/warpsweep/internal/results/column"
 	"github.com/warpsweep/warpsweep/sweep"
@@ -20,9 +21,11 @@ type Record struct {
 	// Points holds the known columns of each.
 	Points []map[string]any `json:"points"`
 	// Comparison compares the times of two points.
-	Comparison string   `json:"verdict,omitempty"`
-	Simulator  string   `json:"simulator"`
-	Commands   []string `json:"commands"`
+	Comparison string `json:"verdict,omitempty"`
+	// Causes are what a profiler's counters show.
+	Causes    []string `json:"causes,omitempty"`
+	Simulator string   `json:"simulator"`
+	Commands  []string `json:"commands"`
 
 	rows    []sweep.Row
 	columns []column.Column
@@ -30,6 +33,39 @@ type Record struct {
 
 // Recorded describes the rows. command gives the line that runs a verb on their sweep.
 func Recorded(spec *sweep.Spec, rows []sweep.Row, command func(verb string, args ...string) string) *Record {
+	r := newRecord(spec, rows)
+	r.offerSimulator(spec, command)
+	return r
+}
+
+// Imported describes rows that another tool made, and so have no kernel.
+func Imported(spec *sweep.Spec, rows []sweep.Row) *Record {
+	r := newRecord(spec, rows)
+	names := []string{"It"}
+	if len(rows) == 2 {
+		names = []string{"A", "B"}
+	}
+	for i, row := range rows {
+		if !timed(row) {
+			continue
+		}
+		if class, share := stalls.Of(row.Outcome).Largest(); share > 0 {
+			r.Causes = append(r.Causes, fmt.Sprintf("%s stalls most on %s: %.0f%% of the lost cycles.", names[i], class.Subject, 100*share))
+		}
+		if row.Occupancy != nil && *row.Occupancy < 1 && row.OccupancyLimiter != "" {
+			r.Causes = append(r.Causes, fmt.Sprintf("%s has %.0f%% occupancy, limited by %s.", names[i], 100**row.Occupancy, row.OccupancyLimiter))
+		}
+		if other := rows[len(rows)-1-i]; timed(other) && *other.TimeUS < *row.TimeUS {
+			if why := stalls.Of(row.Outcome).WhySlower(stalls.Of(other.Outcome)); why != "" {
+				r.Causes = append(r.Causes, fmt.Sprintf("%s is slower, and %s.", names[i], why))
+			}
+		}
+	}
+	r.Simulator = "The rows were imported, so there is no kernel on which to try changes. `warpsweep init FILE` writes a sweep of its source."
+	return r
+}
+
+func newRecord(spec *sweep.Spec, rows []sweep.Row) *Record {
 	r := &Record{rows: rows, columns: column.WithMetrics(column.All(spec.Axes), rows), Commands: []string{}}
 	for i := range rows {
 		point := map[string]any{}
@@ -43,7 +79,6 @@ func Recorded(spec *sweep.Spec, rows []sweep.Row, command func(verb string, args
 	if len(rows) == 2 {
 		r.Comparison = strings.TrimSpace(unlikeWork(rows[0].Config, rows[1].Config, spec.WorkloadAxes()) + compareTimes(rows[0], rows[1]))
 	}
-	r.offerSimulator(spec, command)
 	return r
 }
 
@@ -126,7 +161,7 @@ func (r *Record) Print(w io.Writer) error {
 		section(&page, "What is known")
 		table(&page, rows)
 	}
-	for _, words := range []string{r.Comparison, r.Simulator} {
+	for _, words := range []string{r.Comparison, strings.Join(r.Causes, " "), r.Simulator} {
 		if words != "" {
 			page.Gap()
 			page.Prose("", words)

@@ -35,3 +35,15 @@ func TestAMeasuredPointGivesWhatIsKnownAndAWayToTheSimulator(t *testing.T) {
 		}
 	}
 }
+
+func TestImportedCountersGiveCauses(t *testing.T) {
+	row := func(us, shared float64) sweep.Row {
+		return sweep.Row{Outcome: sweep.Outcome{Status: sweep.StatusOK, TimeUS: &us, StallSharedMemory: &shared, StallMemoryLatency: new(1 - shared)}}
+	}
+	got := strings.Join(Imported(&sweep.Spec{}, []sweep.Row{row(9, 0.7), row(5, 0.1)}).Causes, " ")
+	for _, want := range []string{"A stalls most on shared memory", "A is slower, and stalls more on shared memory", "B stalls most on memory latency: 90%"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want %q in %q", want, got)
+		}
+	}
+}

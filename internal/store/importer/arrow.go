@@ -2,9 +2,11 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/arrio"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/tidwall/gjson"
 
 	"github.com/warpsweep/warpsweep/internal/results/column"
 	"github.com/warpsweep/warpsweep/internal/results/export"
@@ -60,7 +63,8 @@ func (t *table) fill(schema *arrow.Schema, records arrio.Reader) error {
 	for {
 		record, err := records.Read()
 		if record == nil && errors.Is(err, io.EOF) {
-			return nil
+			pandas, _ := schema.Metadata().GetValue("pandas")
+			return t.addRangeIndex(pandas)
 		}
 		if err != nil {
 			return err
@@ -79,9 +83,34 @@ func (t *table) fill(schema *arrow.Schema, records arrio.Reader) error {
 func (t *table) setSchema(schema *arrow.Schema) {
 	t.Metadata, _ = schema.Metadata().GetValue("warpsweep")
 	for _, field := range schema.Fields() {
-		role, _ := field.Metadata.GetValue("role")
-		t.Columns = append(t.Columns, tableColumn{Name: field.Name, Unit: unitOf(field), Role: column.Role(role)})
+		t.addColumn(field)
 	}
+}
+
+func (t *table) addColumn(field arrow.Field) {
+	role, _ := field.Metadata.GetValue("role")
+	t.Columns = append(t.Columns, tableColumn{Name: field.Name, Unit: unitOf(field), Role: column.Role(role)})
+}
+
+// addRangeIndex makes a column of an evenly spaced index, which pandas saves only in its metadata. Plain row numbers are no column.
+func (t *table) addRangeIndex(pandasMetadata string) error {
+	index := gjson.Get(pandasMetadata, `index_columns.#(kind=="range")`)
+	name, start, step := index.Get("name").String(), index.Get("start").Int(), index.Get("step").Int()
+	isColumn := slices.ContainsFunc(t.Columns, func(c tableColumn) bool { return c.Name == name })
+	if !index.Exists() || isColumn || name == "" && start == 0 && step == 1 {
+		return nil
+	}
+	// A file that was filtered since keeps the metadata, which then fits no row.
+	if last := start + int64(t.Rows)*step; step == 0 || (last-index.Get("stop").Int())/step != 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("The pandas index %.40q is left out, since it is not as long as the table.", name))
+		return nil
+	}
+	indexed := tableColumn{Name: cmp.Or(name, "__index_level_0__")}
+	for row := range int64(t.Rows) {
+		indexed.Cells.add(cell{bare, strconv.FormatInt(start+row*step, 10)})
+	}
+	t.Columns = slices.Insert(t.Columns, 0, indexed)
+	return nil
 }
 
 func unitOf(field arrow.Field) string {
@@ -100,17 +129,30 @@ func (t *table) addRows(count int64) error {
 // addCells adds a column's values for rows that have been counted.
 func (t *table) addCells(position int, values arrow.Array) error {
 	for row := range values.Len() {
-		v := t.cell(values, row)
-		t.textBytes += int64(len(v.text))
-		if t.textBytes > t.limitBytes {
-			return tooLarge(t.limitBytes)
+		if err := t.addCell(position, t.cell(values, row)); err != nil {
+			return err
 		}
-		t.Columns[position].Cells.add(v)
 	}
 	return nil
 }
 
-// checkLengths is needed since the Parquet library takes a page that it cannot read for the end of its column.
+func (t *table) addCell(position int, v cell) error {
+	into := &t.Columns[position]
+	if into.Cells.len() == t.Rows {
+		return fmt.Errorf("it is damaged: column %s has more values than its %d rows", into.Name, t.Rows)
+	}
+	into.Cells.add(v)
+	t.textBytes += int64(len(v.text))
+	return t.checkText(0)
+}
+
+func (t *table) checkText(moreBytes int) error {
+	if t.textBytes+int64(moreBytes) > t.limitBytes {
+		return tooLarge(t.limitBytes)
+	}
+	return nil
+}
+
 func (t *table) checkLengths() error {
 	for _, c := range t.Columns {
 		if c.Cells.len() != t.Rows {
@@ -153,14 +195,11 @@ func (t *table) listCell(lists array.ListLike, row int) cell {
 		if at > start {
 			text = append(text, ',')
 		}
-		switch item := t.cell(lists.ListValues(), int(at)); {
-		case item.kind == null:
-			text = append(text, "null"...)
-		case item.kind == bare, arrow.IsNested(lists.ListValues().DataType().ID()):
-			text = append(text, item.text...)
-		default:
-			text = strconv.AppendQuote(text, item.text)
+		item := t.cell(lists.ListValues(), int(at))
+		if item.kind == quoted && arrow.IsNested(lists.ListValues().DataType().ID()) {
+			item.kind = bare
 		}
+		text = appendItem(text, item)
 	}
 	return cell{quoted, string(append(text, ']'))}
 }

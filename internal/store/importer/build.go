@@ -20,6 +20,10 @@ func (s *sheet) build(options Options) (*Results, error) {
 		return nil, fmt.Errorf("read as %s, the file has no whole rows", s.format)
 	}
 	s.dropAdded()
+	if err := s.recogniseTool(); err != nil {
+		return nil, err
+	}
+	s.findObjectives()
 	if err := s.assignRoles(options); err != nil {
 		return nil, err
 	}
@@ -60,6 +64,9 @@ func (s *sheet) build(options Options) (*Results, error) {
 func (s *sheet) workload(given []string, axes []sweep.Axis) ([]string, error) {
 	names := sweep.AxisNames(axes)
 	if given == nil {
+		for _, c := range s.workloads {
+			s.metadata.Workload = append(s.metadata.Workload, c.name)
+		}
 		return slices.DeleteFunc(s.metadata.Workload, func(name string) bool { return !slices.Contains(names, name) }), nil
 	}
 	for _, name := range given {
@@ -112,33 +119,4 @@ func (r *Results) splitTargets(m *rowMaker, kept []int) error {
 		}
 	}
 	return nil
-}
-
-// objectives returns the first set of objectives that the rows have values for:
-// the file's own, a sweep's default, or the least time.
-func (m *rowMaker) objectives(columns []column.Column, kept []int) []sweep.Objective {
-	defaults := []sweep.Objective{{Column: "occupancy", Maximise: true}, {Column: "ilp", Maximise: true}}
-	for _, set := range [][]sweep.Objective{m.metadata.Objectives, defaults} {
-		if m.canRank(set, columns, kept) {
-			return set
-		}
-	}
-	return []sweep.Objective{{Column: "time_us"}}
-}
-
-func (m *rowMaker) canRank(objectives []sweep.Objective, columns []column.Column, kept []int) bool {
-	named := map[string]bool{}
-	for _, objective := range objectives {
-		c, err := column.Find(columns, objective.Column)
-		if err != nil || named[c.Name] || !c.IsNumeric() {
-			return false
-		}
-		named[c.Name] = true
-		// Asking the file first spares making every row to learn that it lacks the column.
-		inFile := c.Name == "time_us" || slices.Contains(m.names(), c.Name)
-		if !inFile || !slices.ContainsFunc(kept, func(i int) bool { return c.Value(new(m.row(i))) != nil }) {
-			return false
-		}
-	}
-	return len(objectives) > 0
 }

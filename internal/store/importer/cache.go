@@ -25,6 +25,9 @@ func readCache(root object, complete bool) (*sheet, error) {
 		return nil, err
 	}
 	parameters := s.names()
+	for _, name := range root.get("objective").Array() {
+		s.objectiveNames = append(s.objectiveNames, jsonText(name))
+	}
 
 	unread := entries.Raw
 	for key, entry := range entries.ForEach {

@@ -26,7 +26,7 @@ func init() { decoder.Enter() }
 
 type decodeRequest struct {
 	Format     string
-	Data       []byte
+	Parts      []part
 	LimitBytes int64
 }
 
@@ -35,11 +35,11 @@ type decodeReply struct {
 	Failure string
 }
 
-// readColumnar reads an Arrow or Parquet file.
-func readColumnar(format string, data []byte, limitBytes int64) (*sheet, error) {
+// readColumnar reads an Arrow or Parquet table.
+func readColumnar(format string, parts []part, limitBytes int64) (*sheet, error) {
 	pool := decoder.NewPool(1)
 	defer pool.Close()
-	reply, err := pool.Call(context.Background(), &decodeRequest{format, data, limitBytes}, maxDecodeTime)
+	reply, err := pool.Call(context.Background(), &decodeRequest{format, parts, limitBytes}, maxDecodeTime)
 	if crash, ok := errors.AsType[*child.Crash](err); ok && !crash.External {
 		cause, _, _ := strings.Cut(crash.Output, "\n")
 		err = fmt.Errorf("it is damaged, or needs over %s of memory (%s)", humanize.IBytes(uint64(maxDecodeBytes(limitBytes))), cause)
@@ -75,11 +75,20 @@ func decode(request *decodeRequest) *decodeReply {
 	if request.Format == formatParquet {
 		read = decodeParquet
 	}
-	t := &table{limitBytes: request.LimitBytes}
-	if err := cmp.Or(read(t, request.Data), t.checkLengths()); err != nil {
-		return &decodeReply{Failure: err.Error()}
+	whole := &table{}
+	for _, p := range request.Parts {
+		t := &table{limitBytes: request.LimitBytes - whole.textBytes}
+		err := cmp.Or(read(t, p.Data), t.checkLengths(), t.addPartitions(p.Path))
+		if len(request.Parts) == 1 {
+			whole = t
+		} else if err == nil {
+			err = whole.addPart(t, p.Path)
+		}
+		if err != nil {
+			return &decodeReply{Failure: strings.TrimPrefix(p.Path+": "+err.Error(), ": ")}
+		}
 	}
-	return &decodeReply{Table: *t}
+	return &decodeReply{Table: *whole}
 }
 
 // limitMemory lets this process's address space grow by at most growthBytes. Only Linux has this limit.

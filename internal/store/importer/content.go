@@ -53,13 +53,13 @@ func gunzip(compressed []byte, limitBytes int64) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func readSheet(data []byte, limitBytes int64) (*sheet, error) {
+func readSheet(data []byte, options Options, limitBytes int64) (*sheet, error) {
 	begins := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
 	switch {
 	case begins(arrowMagic), begins(arrowStreamMagic):
-		return readColumnar(formatArrow, data, limitBytes)
+		return readColumnar(formatArrow, []part{{Data: data}}, limitBytes)
 	case begins(parquetMagic) && bytes.IndexByte(data, 0) >= 0: // and is no CSV file with a column PAR1
-		return readColumnar(formatParquet, data, limitBytes)
+		return readColumnar(formatParquet, []part{{Data: data}}, limitBytes)
 	}
 	text, err := textfile.Decode(data)
 	if err != nil {
@@ -70,7 +70,9 @@ func readSheet(data []byte, limitBytes int64) (*sheet, error) {
 		return nil, errors.New("the file is empty")
 	}
 	read := readCSV
-	if start[0] == '{' || start[0] == '[' {
+	if header := findNsightHeader(text); header >= 0 {
+		read = func(text []byte) (*sheet, error) { return readNsight(text, header, options) }
+	} else if start[0] == '{' || start[0] == '[' {
 		// A crash can leave the last block of a cache as zeros.
 		read, text = readJSON, bytes.TrimRight(text, "\x00 \t\r\n")
 	}

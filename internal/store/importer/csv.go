@@ -87,6 +87,9 @@ func (r *csvReader) readHeader(s *sheet) ([]*series, error) {
 	if err != nil {
 		return nil, err
 	}
+	if isNVBenchHeader(names) {
+		numberRepeats(names)
+	}
 	columns := make([]*series, len(names))
 	for i, name := range names {
 		if i > 0 && !isFilled(name) {

@@ -31,17 +31,34 @@ func newNotation(decimal, thousands string) notation {
 
 var notations = map[string]notation{"point": newNotation(".", ","), "comma": newNotation(",", ".")}
 
+func notationOf(mark string) (notation, error) {
+	written, known := notations[strings.ToLower(mark)]
+	if !known {
+		return written, fmt.Errorf("--decimal: %w", suggest.Unknown("mark", mark, []string{"point", "comma"}))
+	}
+	return written, nil
+}
+
+// respell leaves alone whatever is no number.
+func (n notation) respell(text string) string {
+	if !n.number.MatchString(text) {
+		return text
+	}
+	return n.plain.Replace(text)
+}
+
 // normaliseDecimals respells a CSV file's numbers with a decimal point, and with nothing between thousands.
 func (s *sheet) normaliseDecimals(mark string) (err error) {
 	columns := slices.DeleteFunc(slices.Clone(s.series), func(c *series) bool {
 		return c.role == roleIgnored || c.role == column.RoleResult && !resultColumns[c.name].IsNumeric()
 	})
-	mark = strings.ToLower(mark)
 	switch {
-	case mark != "" && s.format != formatCSV:
+	case s.format == formatNsight: // its reader has done this
+		return nil
+	case mark != "" && !s.isCSV():
 		return fmt.Errorf("--decimal is for CSV, and the file is %s", s.format)
 	case mark != "":
-	case s.format != formatCSV, s.isExport && s.separator == ',': // with any other, a spreadsheet has saved it again
+	case !s.isCSV(), s.isExport && s.separator == ',': // with any other, a spreadsheet has saved it again
 		return nil
 	default:
 		mark, err = s.inferDecimalMark(columns)
@@ -49,16 +66,16 @@ func (s *sheet) normaliseDecimals(mark string) (err error) {
 			return err
 		}
 	}
-	written, known := notations[mark]
-	if !known {
-		return fmt.Errorf("--decimal: %w", suggest.Unknown("mark", mark, []string{"point", "comma"}))
+	written, err := notationOf(mark)
+	if err != nil {
+		return err
 	}
 	for _, c := range columns {
 		var respelt cells
 		for row := range c.len() {
 			v := c.at(row)
-			if v.kind == bare && written.number.MatchString(v.text) {
-				v.text = written.plain.Replace(v.text)
+			if v.kind == bare {
+				v.text = written.respell(v.text)
 			}
 			respelt.add(v)
 		}

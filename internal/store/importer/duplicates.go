@@ -26,7 +26,8 @@ var duplicateRules = map[string]duplicateRule{
 func medianRow(rows []sweep.Row) sweep.Row {
 	timed := slices.DeleteFunc(slices.Clone(rows), func(row sweep.Row) bool { return row.Status != sweep.StatusOK || row.TimeUS == nil })
 	if len(timed) == 0 {
-		return rows[len(rows)-1]
+		// With no times to go by, a row that succeeded still stands for those that failed.
+		return rows[max(slices.IndexFunc(rows, func(row sweep.Row) bool { return row.Status == sweep.StatusOK }), 0)]
 	}
 	var samples []float64
 	for _, row := range timed {
@@ -75,7 +76,7 @@ func (m *rowMaker) group() (groups, error) {
 // resolveDuplicates makes the first row of each group stand for them all.
 func (m *rowMaker) resolveDuplicates(g groups, choice string) error {
 	if choice == "" && m.fromTuner {
-		choice = "last" // as the tuner would on reading the file
+		choice = cmp.Or(m.duplicates, "last") // as a tuner would on reading its file
 	}
 	rule := duplicateRules[choice]
 	if rule == nil && choice != "" {

@@ -1,5 +1,5 @@
-// Package importer reads the results that other tools write: Kernel Tuner caches,
-// T4 files, and tables.
+// Package importer reads the results that other tools write: those of tuners,
+// profilers and benchmarks, and tables.
 //
 // Each format's reader only lays its file out as a sheet of cells. One builder
 // then gives the columns their roles and types, so every format follows the
@@ -51,7 +51,7 @@ func read(r io.Reader, options Options, limitBytes int64) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := readSheet(data, limitBytes)
+	s, err := readSheet(data, options, limitBytes)
 	switch {
 	case truncated && (err != nil || s.format != formatCache):
 		// In a table, a cut can leave a last row that looks whole.

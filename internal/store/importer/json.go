@@ -17,6 +17,9 @@ import (
 // tree, keeps keys in order, and works on a text that ends early.
 func readJSON(text []byte) (*sheet, error) {
 	text = replaceNonFinite(text)
+	if isJSONLines(text) {
+		return readJSONLines(text)
+	}
 	complete, err := checkJSON(text)
 	if err != nil {
 		return nil, err
@@ -30,13 +33,8 @@ func readJSON(text []byte) (*sheet, error) {
 		return readCache(root, complete)
 	case !complete:
 		return nil, errors.New("the JSON ends early; only the entries of a Kernel Tuner cache can be read in part")
-	case root.get("results").Exists():
-		return readT4(root)
-	case root.get("ConfigurationSpace").Exists():
-		return nil, errors.New("this is a T1 file, which holds a space and no results; give it to `warpsweep plan` or `warpsweep run`")
 	case value.IsObject():
-		return nil, errors.New(`the JSON has neither "cache", as a Kernel Tuner cache has, nor "results", as a T4 file has; ` +
-			`a table is a list of rows, as pandas writes with orient="records"`)
+		return readToolJSON(root)
 	}
 	return readJSONRows(value)
 }
@@ -55,7 +53,7 @@ func checkJSON(text []byte) (complete bool, err error) {
 	if syntaxErr, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return false, fmt.Errorf("line %d: the file is not valid JSON: %w", lineAt(max(syntaxErr.Offset-1, 0)), err)
 	}
-	return false, fmt.Errorf("line %d: more follows the end of the JSON; if each line is a row, make them one list, as `jq -s` does",
+	return false, fmt.Errorf("line %d: more follows the end of the JSON; put each row on one line, or all in one list",
 		lineAt(decoder.InputOffset()))
 }
 

@@ -21,15 +21,20 @@ const (
 // rowNumbers matches what pandas calls a frame's index when it saves one.
 var rowNumbers = regexp.MustCompile(`^(|Unnamed: 0|__index_level_0__)$`)
 
+// glob matches a name against a pattern in which * stands for anything.
+func glob(pattern string) *regexp.Regexp {
+	pattern = strings.ToValidUTF8(strings.TrimSpace(pattern), "\uFFFD")
+	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+}
+
 // matching returns the columns that a flag's patterns name. Each must name some.
 func (s *sheet) matching(flag string, patterns []string) ([]*series, error) {
 	var found []*series
 	for _, pattern := range patterns {
-		pattern = strings.ToValidUTF8(strings.TrimSpace(pattern), "\uFFFD")
-		glob := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+		matcher := glob(pattern)
 		before := len(found)
 		for _, c := range s.series {
-			if glob.MatchString(c.name) {
+			if matcher.MatchString(c.name) {
 				found = append(found, c)
 			}
 		}

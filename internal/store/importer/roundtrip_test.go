@@ -77,7 +77,9 @@ func awkward(t *testing.T) *store.Sweep {
 }
 
 func TestEveryExportImportsBackToTheSameRows(t *testing.T) {
-	withMetrics := stored(t, storetest.New(t), mustRead(t, fixture(t, "cache.json"), Options{}))
+	cache := mustRead(t, fixture(t, "cache.json"), Options{})
+	cache.Spec.Objectives = cache.Spec.Objectives[:1] // the default, since CSV and JSON have no place for others
+	withMetrics := stored(t, storetest.New(t), cache)
 	for _, original := range []*store.Sweep{awkward(t), withMetrics} {
 		for _, extension := range []string{".arrow", ".parquet", ".csv", ".json", ".t4.json"} {
 			r := mustRead(t, string(exported(t, original, extension)), Options{})

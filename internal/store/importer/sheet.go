@@ -16,6 +16,15 @@ const (
 	formatArrow   = "Arrow"
 	formatParquet = "Parquet"
 	formatJSON    = "JSON"
+
+	formatJSONLines = "JSON Lines"
+	formatNsight    = "Nsight Compute CSV"
+	formatNVBench   = "nvbench results"
+	formatCUTLASS   = "CUTLASS profiler CSV"
+	formatTriton    = "Triton autotune cache"
+	formatKTT       = "KTT results"
+	formatCLBlast   = "CLBlast results"
+	formatOptuna    = "Optuna trials"
 )
 
 // A sheet is a file as columns of cells.
@@ -30,6 +39,11 @@ type sheet struct {
 	// fromTuner says that the file declares its parameters, so a repeated
 	// configuration cannot come of a column that is missing.
 	fromTuner bool
+	// duplicates is the rule for a tuner's repeated configurations, if not to keep the last.
+	duplicates string
+	// objectiveNames are the tuner's, and objectiveColumns those that were found. workloads are the parameters that state its problem.
+	objectiveNames              []string
+	objectiveColumns, workloads []*series
 	// isExport says that warpsweep exported the file, so its names and values mean what they say.
 	isExport bool
 	// separator is that of a CSV file's fields.
@@ -69,6 +83,8 @@ func (c *series) find(matches func(row int, v cell) bool) int {
 func (c *series) any(matches func(cell) bool) bool {
 	return c.find(func(_ int, v cell) bool { return matches(v) }) >= 0
 }
+
+func (s *sheet) isCSV() bool { return s.separator != 0 }
 
 func (s *sheet) notef(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))

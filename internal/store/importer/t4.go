@@ -46,7 +46,13 @@ func readT4(root object) (*sheet, error) {
 			return nil, err
 		}
 	}
-	r.timeByObjective(results.Get("0.objectives"))
+	objectives := results.Get("0.objectives")
+	r.timeByObjective(objectives)
+	for _, name := range objectives.Array() {
+		if !r.isExport { // which has their directions too
+			r.objectiveNames = append(r.objectiveNames, jsonText(name))
+		}
+	}
 	return r.sheet, nil
 }
 

@@ -152,7 +152,7 @@ func TestWhatCouldBeMisreadIsAnErrorThatNamesTheCause(t *testing.T) {
 		{text: `[{"a": 1, "time_us": 2, "time_us": 3}]`, want: `row 1 gives "time_us" twice`},
 		{text: "// results\n[{\"a\": 1, \"time_us\": 2}]", want: "line 2 begins JSON"},
 		{text: `[[1, 2]]`, want: "row 1 is not an object"},
-		{text: "{\"a\": 1}\n{\"a\": 2}\n", want: "if each line is a row"},
+		{text: "{\n\"a\": 1}\n{\"a\": 2}\n", want: "each row on one line"},
 		{text: `{"results": [], "results": []}`, want: `the file gives "results" twice`},
 		{text: `{"results": [{"configuration": {"a": 1}, "invalidity": "correct", "invalidity": "timeout"}]}`, want: `result 1 gives "invalidity" twice`},
 		{text: `{"results": [{"configuration": {}, "measurements": [{"name": "time", "value": 1, "value": 2}]}]}`, want: `gives "value" twice`},

@@ -95,11 +95,13 @@ func (s *sheet) checkWithoutTime() error {
 type timeReader struct {
 	time, samples           *series // either may be nil
 	timePower, samplesPower int
-	averaged                int // rows whose time is the mean of their samples
+	// keepsFailed says that a point which failed may have a time. What a tool measured of one is no time of the kernel.
+	keepsFailed bool
+	averaged    int // rows whose time is the mean of their samples
 }
 
 func (s *sheet) newTimeReader(unit string) (*timeReader, error) {
-	var k timeReader
+	k := timeReader{keepsFailed: !s.fromTuner || s.format == formatCache || s.format == formatT4}
 	var own string
 	for _, c := range s.withRole(roleTime) {
 		k.time, own = c, c.unit
@@ -155,6 +157,7 @@ func (k *timeReader) read(position int, row *sweep.Row) (err error) {
 	failed := row.Status != "" && row.Status != sweep.StatusOK
 	written, isNumber := v.number(0)
 	switch text := v.text; {
+	case failed && !k.keepsFailed:
 	case isNumber && written >= failedTime:
 		fail(sweep.StatusRuntimeError, "a time of "+text+", which stands for a failure")
 	case isNumber && written > 0:

@@ -25,7 +25,7 @@ func TestACacheKeepsItsTimesFailuresAndMetrics(t *testing.T) {
 	for name, want := range map[string]any{"shape": "[1,2]", "device": "Made-up GPU", "time_source": "imported", "occupancy": nil} {
 		r.expect(t, name, slices.Repeat([]any{want}, 6)...)
 	}
-	if want := []sweep.Objective{{Column: "time_us"}}; !slices.Equal(r.Spec.Objectives, want) {
+	if want := []sweep.Objective{{Column: "time_us"}, {Column: "GFLOP/s", Maximise: true}}; !slices.Equal(r.Spec.Objectives, want) {
 		t.Errorf("the objectives are %v", r.Spec.Objectives)
 	}
 }

@@ -19,7 +19,7 @@ func (s *sheet) typedValues(c *series) []any {
 	absent, asInt := cell.isMissing, cell.asInt
 	if c.role == column.RoleParameter {
 		absent = cell.isNone
-		if s.format == formatCSV && !s.isExport {
+		if s.isCSV() && !s.isExport {
 			asInt = cell.asWhole // pandas writes 32.0 in a column that has a gap
 		}
 	}

@@ -1,10 +1,12 @@
-"""Writes the tables here, as pandas, Polars and pyarrow would for a user: python write.py"""
+"""Writes the tables here, as pandas, Polars, DuckDB and pyarrow would for a user: python write.py"""
 
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 here = Path(__file__).parent
 frame = pd.DataFrame(
@@ -32,3 +34,17 @@ long.to_feather(here / "long.feather", compression="zstd")
 
 # Polars gives each LZ4 block a checksum, and writes text as views.
 pl.DataFrame({"name": ["x" * 200], "time_us": [1.0]}).write_ipc(here / "polars.arrow", compression="lz4")
+
+# pandas keeps an evenly spaced index only in its metadata.
+times = {"block": [64, 128, 192], "time_ms": [0.5, 0.25, 0.29]}
+pd.DataFrame(times).drop(columns="block").set_index(pd.RangeIndex(64, 256, 64, name="block")).to_parquet(here / "indexed.parquet")
+pl.DataFrame(times).write_parquet(here / "polars.parquet", compression="lz4")
+typed = duckdb.sql("""SELECT block::UINTEGER AS block, time_ms::DOUBLE AS time_ms, -1.25 AS gain, TIMESTAMP '2026-01-02 03:04:05' AS "at"
+    FROM (VALUES (64, 0.5), (128, 0.25), (192, 0.29)) t(block, time_ms)""")
+duckdb.sql(f"COPY typed TO '{here / 'duckdb.parquet'}' (PARQUET_VERSION V2, DICTIONARY_SIZE_LIMIT 0)")
+
+# Spark's layout: a folder for each partition, a marker, and timestamps of 96 bits.
+pq.write_to_dataset(
+    typed.to_arrow_table(), here / "spark", ["block"], basename_template="part-{i}.parquet", use_deprecated_int96_timestamps=True
+)
+(here / "spark" / "_SUCCESS").touch()
