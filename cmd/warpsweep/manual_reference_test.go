@@ -62,7 +62,7 @@ func TestTheReferencePageIsUpToDate(t *testing.T) {
 
 // No table in the code holds the variables, so the template lists them and this test keeps it complete.
 func TestTheReferenceListsEveryEnvironmentVariable(t *testing.T) {
-	internalNames := regexp.MustCompile(`^WARPSWEEP_(CHILD|PROMISE|TEST_.*|NUMBER|DEFINITION_OF_)$`)
+	internalNames := regexp.MustCompile(`^WARPSWEEP_(CHILD|CHROMIUM|PROMISE|TEST_.*|NUMBER|DEFINITION_OF_)$`)
 	variable := regexp.MustCompile(`"(WARPSWEEP_[A-Z0-9_]+)`)
 	project := workspace{t, projectRoot}
 	page := string(project.read(referencePage))
