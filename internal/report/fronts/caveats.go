@@ -19,6 +19,9 @@ func Caveats(ctx context.Context, v *survey.Survey) (survey.Caveats, error) {
 			caveats[target.Target] = append(caveats[target.Target], search.Caveats(sw.Spec)...)
 		}
 	}
+	if v.Filled("measured_at_s") == nil {
+		return caveats, nil
+	}
 	measured, err := Measurements(ctx, sw)
 	for _, m := range measured {
 		if m.Drift != nil && m.Drift.Large {

@@ -48,8 +48,11 @@ func init() {
 func writeParquet(layout arrowfile.Layout, w io.Writer, frames arrowfile.Frames) error {
 	options := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Zstd), parquet.WithBatchSize(arrowfile.RowsPerRecord)}
 	for _, c := range layout.Columns {
-		if c.Name == "point_id" || c.Kind == column.Float {
+		if c.Name == "point_id" || c.Name == "front_rank" || c.Kind == column.Float { // which seldom repeat
 			options = append(options, parquet.WithDictionaryFor(c.Name, false))
+		}
+		if c.Name == "point_id" || c.Name == "caveats" { // whose ranges let no reader skip a row group
+			options = append(options, parquet.WithStatsFor(c.Name, false))
 		}
 	}
 	properties, schema := parquet.NewWriterProperties(options...), layout.Schema()
