@@ -243,7 +243,7 @@ func TestABadModelOrFlagIsNamed(t *testing.T) {
 		{strings.Replace(tiny, "256", "-1", 1), draft.Request{Path: "config.json"}, "hidden_size is -1"},
 		{config("llama", 256, 512, 2, 4, 3, 300, ""), draft.Request{Path: "config.json"}, "3 KV heads do not divide"},
 		{"version https://git-lfs", draft.Request{Path: "m.onnx"}, "not an ONNX model"},
-		{tiny, draft.Request{Path: "config.json", Quant: []string{"q4_km"}}, "q4_k_m"},
+		{tiny, draft.Request{Path: "config.json", Quant: []string{"q4_km"}}, `unknown scheme or mix "q4_km"`},
 		{tiny, draft.Request{Path: "config.json", Tokens: []int64{0}}, "--tokens must be"},
 		{tiny, draft.Request{Path: "config.json", Tokens: []int64{512}, Context: 100}, "raise --context"},
 		{"", draft.Request{Path: "k.cu", Context: 100}, "are for a model"},
