@@ -66,7 +66,7 @@ func visit(t *testing.T, url string) tab {
 	path := testenv.Program(t, cmp.Or(os.Getenv("WARPSWEEP_CHROMIUM"), "chromium"), "chromium-browser", "google-chrome")
 	browser.once.Do(func() { startBrowser(path) })
 	must(t, browser.err)
-	ctx, closeTab := chromedp.NewContext(browser.ctx)
+	ctx, closeTab := chromedp.NewContext(browser.ctx, chromedp.WithNewWindow(false)) // a window costs more than most tests
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	var listeners sync.WaitGroup
