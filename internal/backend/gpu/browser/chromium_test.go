@@ -101,6 +101,7 @@ func TestWebGPUInChromium(t *testing.T) {
 				time.Sleep(time.Millisecond)
 			}
 			disturb()
+			defer page.Run("window.lastSocket = undefined")
 			if o := <-done; o.Status != sweep.StatusOK || o.Note != "" {
 				t.Errorf("got %s: %s%s", o.Status, o.Reason, o.Note)
 			}
@@ -115,6 +116,20 @@ func TestWebGPUInChromium(t *testing.T) {
 		page.Run("lastDevice.destroy()")
 		if o := <-evaluate("stride=1 adds=true"); o.Status != sweep.StatusOK {
 			t.Errorf("got %s: %s", o.Status, o.Reason)
+		}
+	})
+
+	// SwiftShader cannot be reset, so a wait that never ends stands for a real GPU that hangs until it is.
+	t.Run("a GPU that hangs is its own point's timeout", func(t *testing.T) {
+		page.Run(`GPUBuffer.prototype.mapAsync = ((map) => function (...range) {
+			return /Running.*adds=true/.test(state.textContent) ? new Promise(() => {}) : map.apply(this, range) })(GPUBuffer.prototype.mapAsync)`)
+		hasty := evaluator(t, func(m *sweep.Measure) { m.Timeout = time.Second })
+		if o := <-hasty("stride=1 adds=true"); o.Status != sweep.StatusTimeout {
+			t.Errorf("got %s: %s", o.Status, o.Reason)
+		}
+		page.Await("Joined")
+		if o := <-evaluator(t, func(*sweep.Measure) {})("stride=1 adds=false"); o.Status != sweep.StatusOK || o.Note != "" {
+			t.Errorf("the next point is %s: %s%s", o.Status, o.Reason, o.Note)
 		}
 	})
 

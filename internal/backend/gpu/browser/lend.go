@@ -23,10 +23,7 @@ const (
 )
 
 // A lender listens on loopback, with a key that pages never see.
-type lender struct {
-	open      context.Context
-	key, link string
-}
+type lender struct{ key, link string }
 
 func (l lender) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !sameSecret(r.Header.Get(keyHeader), l.key) {

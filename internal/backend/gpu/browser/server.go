@@ -99,7 +99,7 @@ func Listen(ctx context.Context, options Options) (_ *Server, err error) {
 		return nil, err
 	}
 	kept.Port, kept.Lender, kept.LenderKey = int(at.Port()), lending.Addr().String(), rand.Text()
-	s.serve(lending, lender{ctx, kept.LenderKey, s.Link})
+	s.serve(lending, lender{kept.LenderKey, s.Link})
 	return s, kept.save()
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"io"
 	"log/slog"
@@ -190,6 +191,41 @@ func TestBeyondLoopbackItMakesACertificateThatCanBeTrusted(t *testing.T) {
 	s.Close()
 	if again := listen(t, options); again.Fingerprint != s.Fingerprint {
 		t.Error("a restart made another, which phones would have to accept again")
+	}
+}
+
+func TestAGivenCertificateNamesTheLink(t *testing.T) {
+	made, err := makeCertificate("lab.test")
+	testenv.Must(t, err)
+	file := filepath.Join(t.TempDir(), "both.pem")
+	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: made.Leaf}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: made.Key})...)
+	testenv.Must(t, os.WriteFile(file, both, 0o600))
+	if s := listen(t, Options{CertFile: file}); !strings.HasPrefix(s.Link, "https://lab.test:") || s.Fingerprint != "" {
+		t.Errorf("got %+v", s.Server)
+	}
+}
+
+func TestABorrowedPageAnswersThroughItsServer(t *testing.T) {
+	folder := t.TempDir()
+	if link := Borrow(t.Context(), folder, "test", ""); link != "" {
+		t.Errorf("with no server, got %s", link)
+	}
+	s := listen(t, Options{Folder: folder, Address: "127.0.0.1:0"})
+	socket, err := s.dial(s.goodHello("GPU"))
+	testenv.Must(t, err)
+	changed := Changed()
+	if link := Borrow(t.Context(), folder, "test", "gpu"); link != s.Link {
+		t.Fatalf("got %q", link)
+	}
+	<-changed // this process now has the page twice
+	go func() {
+		if _, request, err := socket.Read(t.Context()); err == nil {
+			s.say(socket, reply{}, request[len(request)-4:])
+		}
+	}()
+	echo := make([]byte, 4)
+	if err := (conn{joined.list()[1], "device"}).Call("echo", nil, []byte("ping"), nil, echo); err != nil || string(echo) != "ping" {
+		t.Errorf("got %q, %v", echo, err)
 	}
 }
 
