@@ -13,11 +13,15 @@ func (w *runWorkers) simulatorOf(opened *openBackends, position int) func(contex
 		return nil
 	}
 	return func(ctx context.Context) (registry.Simulator, error) {
+		name := set.SimulatorOf(w.sweep.Targets[position].Target, w.sweep.Spec)
+		if name == "" {
+			return registry.Simulator{}, nil
+		}
 		spec, err := w.sweep.FrozenWithTimeout(ctx, w.run.Timeout)
 		if err != nil {
 			return registry.Simulator{}, err
 		}
-		return set.Simulator(w.sweep.Targets[position].Target, spec, w.allowCommands), nil
+		return set.OpenSimulator(name, spec, w.allowCommands), nil
 	}
 }
 

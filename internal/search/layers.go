@@ -29,8 +29,15 @@ func newLayered(spec *sweep.Spec, collapsed []string, p *Prior) (*Search, error)
 		}
 	}
 	all := &layers{space, make([]*Search, len(spec.Layers))}
+	listed := make([][]uint64, len(spec.Layers))
+	for _, point := range spec.Search.Listed {
+		n, within := space.Split(point)
+		listed[n] = append(listed[n], within)
+	}
 	for n, layer := range spec.Layers {
-		if all.searches[n], err = New(spec.OfLayer(n), layer.Collapsed(collapsed), priors[n]); err != nil {
+		own := spec.OfLayer(n)
+		own.Search.Listed = listed[n]
+		if all.searches[n], err = New(own, layer.Collapsed(collapsed), priors[n]); err != nil {
 			return nil, fmt.Errorf("layer %s: %w", layer.Name, err)
 		}
 	}

@@ -38,9 +38,9 @@ func openCounting(t *testing.T, spec *sweep.Spec) *counting {
 	t.Helper()
 	set := registry.NewSet()
 	t.Cleanup(set.Close)
-	opened, err := set.OpenPrior("sim:t4", *spec)
-	testenv.Must(t, err)
-	return &counting{Backend: opened}
+	opened := set.OpenSimulator("sim:t4", *spec, false)
+	testenv.Must(t, opened.Err)
+	return &counting{Backend: opened.Backend}
 }
 
 func workerWith(ctx context.Context, simulator registry.Simulator) *job.Target {

@@ -21,22 +21,25 @@ type Simulator struct {
 	Err error
 }
 
-// Simulator opens the sweep's prior if that simulates on demand. With no prior, it opens that of a real device's own profile.
-func (s *Set) Simulator(target string, spec sweep.Spec, allowPrograms bool) (simulator Simulator) {
+// SimulatorOf names a target's [Simulator], or returns "". It is the sweep's prior if that simulates
+// on demand, and with no prior, that of a real device's own profile.
+func (s *Set) SimulatorOf(target string, spec *sweep.Spec) string {
 	switch p := spec.Search.Prior; {
 	case p != nil && p.OnDemand:
-		simulator.Name = p.Target
+		return p.Target
 	case p == nil && !spec.Search.NoPrior:
-		simulator.Name = s.defaultPrior(target, &spec)
+		return s.defaultPrior(target, spec)
 	}
-	switch {
-	case simulator.Name == "":
-	case RunsPrograms(&spec, simulator.Name) && !allowPrograms:
-		simulator.Err = errors.New("compiling the kernel runs a program from the store, and this worker was started without --allow-commands")
-	default:
-		simulator.Backend, simulator.Err = s.OpenPrior(simulator.Name, spec)
+	return ""
+}
+
+// OpenSimulator opens what [Set.SimulatorOf] has named. Its rows only guide a search, so their outputs are not checked.
+func (s *Set) OpenSimulator(name string, spec sweep.Spec, allowPrograms bool) Simulator {
+	if RunsPrograms(&spec, name) && !allowPrograms {
+		return Simulator{Name: name, Err: errors.New("compiling the kernel runs a program from the store, and this worker was started without --allow-commands")}
 	}
-	return simulator
+	opened, err := s.open(request{target: name, spec: spec, unchecked: true})
+	return Simulator{name, opened, err}
 }
 
 // defaultPrior returns "" for a browser too, which does not say what its device is.
@@ -45,7 +48,7 @@ func (s *Set) defaultPrior(target string, spec *sweep.Spec) string {
 	isForeign := func(k sweep.Kernel) bool {
 		return k.Source != nil && !languages.Of(k.Source.Path).RunsOn(targetinfo.Sim.Name)
 	}
-	if !isDevice || targetinfo.KindOf(target).Name == "browser" || slices.ContainsFunc(kernelsOn(spec, target), isForeign) {
+	if !isDevice || targetinfo.KindOf(target) == targetinfo.Browser || slices.ContainsFunc(kernelsOn(spec, target), isForeign) {
 		return ""
 	}
 	pool, err := s.devices.open(target)
@@ -62,9 +65,4 @@ func simulatorOfDevice(info gpu.Info) string {
 		return ""
 	}
 	return targetinfo.Sim.Target(name)
-}
-
-// OpenPrior is [Set.Open] for a simulator whose rows only guide a search, so that their outputs need no check.
-func (s *Set) OpenPrior(simulator string, spec sweep.Spec) (backend.Backend, error) {
-	return s.open(request{target: simulator, spec: spec, unchecked: true})
 }

@@ -25,12 +25,9 @@ func TestOnlyADeviceWithAProfileIsItsOwnPrior(t *testing.T) {
 	}
 }
 
-func TestAPriorRunsNoProgramWithoutLeave(t *testing.T) {
-	spec := sweep.Spec{
-		Kernel: sweep.Kernel{Source: &sweep.Source{Path: "matmul.py"}},
-		Search: sweep.Search{Prior: &sweep.Prior{Target: "sim:a100", OnDemand: true}},
-	}
-	if got := NewSet().Simulator("replay:old", spec, false); got.Backend != nil || got.Err == nil || !strings.Contains(got.Err.Error(), "--allow-commands") {
+func TestAPriorRunsNoProgramUnlessTheWorkerAllowsIt(t *testing.T) {
+	spec := sweep.Spec{Kernel: sweep.Kernel{Source: &sweep.Source{Path: "matmul.py"}}}
+	if got := NewSet().OpenSimulator("sim:a100", spec, false); got.Backend != nil || got.Err == nil || !strings.Contains(got.Err.Error(), "--allow-commands") {
 		t.Errorf("got %+v", got)
 	}
 }

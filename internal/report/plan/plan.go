@@ -152,7 +152,7 @@ func (p *Plan) planTarget(counted sweepfile.Counted, name string, open Opener) (
 		return target, nil
 	default:
 		// A sample of the budget's size shows whether the space has that many points.
-		points, err = spec.Points(target.Collapsed)
+		points, err = spec.Sample(spec.Search.Budget, spec.Search.Seed).Points(target.Collapsed)
 	}
 	target.Points = new(uint64(len(points)))
 	return target, err

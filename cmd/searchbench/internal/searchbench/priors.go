@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/warpsweep/warpsweep/internal/backend"
 	"github.com/warpsweep/warpsweep/internal/backend/registry"
 	"github.com/warpsweep/warpsweep/internal/search"
 	"github.com/warpsweep/warpsweep/internal/search/prior"
@@ -91,12 +90,13 @@ func openSimulator(ctx context.Context, s *space, folder string) (*simulator, er
 		sim.known[p.Point] = p
 	}
 	set := registry.NewSet()
-	open := sync.OnceValues(func() (backend.Backend, error) { return set.OpenPrior(sim.target, *s.spec) })
+	open := sync.OnceValue(func() registry.Simulator { return set.OpenSimulator(sim.target, *s.spec, true) })
 	sim.evaluate = func(point uint64) (row sweep.Row, err error) {
-		opened, err := open()
-		if err == nil {
-			row.Outcome, err = opened.Evaluate(ctx, indices.Config(point))
+		opened := open()
+		if opened.Err != nil {
+			return row, opened.Err
 		}
+		row.Outcome, err = opened.Backend.Evaluate(ctx, indices.Config(point))
 		return row, err
 	}
 	sim.close = func() error {
