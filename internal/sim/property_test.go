@@ -56,6 +56,11 @@ func randomProblem(random *rand.Rand, k *builtin.Kernel) sweep.Spec {
 		}
 		size[name] = int64(math.Round(math.Pow(float64(most), math.Sqrt(random.Float64()))))
 	}
+	for multiple, of := range map[string]string{"heads": "kv_heads", "channels": "groups", "out_channels": "groups"} {
+		if size[of] > 0 {
+			size[multiple] = max(size[multiple]/size[of], 1) * size[of]
+		}
+	}
 	return sweep.Spec{Kernel: sweep.Kernel{Builtin: k.Name, Size: size}, Measure: sweep.Measure{WarmCache: random.IntN(4) == 0}}
 }
 

@@ -18,7 +18,7 @@ const maxContext = 1 << 21
 var causalKernel = &Kernel{
 	KernelInfo: catalog.KernelInfo{
 		Name: "causal_attention", Summary: "grouped-query attention of a context's last tokens, over an fp16 cache",
-		Sizes: sizes{"heads": 32, "kv_heads": 8, "dim": 128, "context": 1024, "window": maxContext},
+		Sizes: sizes{"heads": 32, "kv_heads": 8, "dim": 128, "context": 1024, "window": maxContext, "splits": 1},
 		Axes: layerAxes(1,
 			powerOfTwoAxis("rows_per_thread", "queries that share each key and value that is loaded", 1, 1, 16),
 			boolAxis("tensor_cores", "use tensor cores, where the device has NVIDIA's", false)),
@@ -26,7 +26,7 @@ var causalKernel = &Kernel{
 	// No runtime's rule for a reduction suits it: a block is one row of threads.
 	Class:      device.Elementwise,
 	Cooperates: true,
-	maxSizes:   sizes{"heads": 1 << 10, "kv_heads": 1 << 10, "dim": 512, "context": maxContext, "window": maxContext},
+	maxSizes:   sizes{"heads": 1 << 10, "kv_heads": 1 << 10, "dim": 512, "context": maxContext, "window": maxContext, "splits": 64},
 	checkSize: func(size sizes) error {
 		if size["heads"]%size["kv_heads"] != 0 {
 			return fmt.Errorf("size kv_heads is %d, and must divide heads, which is %d", size["kv_heads"], size["heads"])
@@ -37,7 +37,7 @@ var causalKernel = &Kernel{
 	prepare: func(size sizes) sizedKernel {
 		return causal{
 			kvHeads: size.of("kv_heads"), group: size.of("heads") / size.of("kv_heads"), dim: size.of("dim"),
-			padded: intmath.RoundUp(size.of("dim"), cacheTile), context: size.of("context"), window: size.of("window"),
+			padded: intmath.RoundUp(size.of("dim"), cacheTile), context: size.of("context"), window: size.of("window"), maxSplits: size.of("splits"),
 		}
 	},
 }
@@ -49,6 +49,9 @@ const cacheTile = 32
 // are rows, by token and then by head. Each sees the last window positions up to its own.
 type causal struct {
 	kvHeads, group, dim, padded, context, window int
+	// A single token has too few rows to fill a device, so the plain form splits its positions among up to maxSplits blocks.
+	// Each writes its own output, highest score and scale, for another launch to merge.
+	maxSplits int
 }
 
 // A causalStep is the problem for one batch of tokens.
@@ -56,7 +59,9 @@ type causalStep struct {
 	causal
 	// The cache has span positions, which are all that any token sees, and room for capacity.
 	tokens, rows, span, capacity int
-	out, queries, keys, values   ir.Address
+	// A split has so many positions, and a row of the output has pitch values.
+	splits, splitPositions, pitch int
+	out, queries, keys, values    ir.Address
 }
 
 func (c causal) build(b *ir.Builder, p Params, env Env) (*Instance, error) {
@@ -69,13 +74,21 @@ func (c causal) build(b *ir.Builder, p Params, env Env) (*Instance, error) {
 	if err := checkElements(c.kvHeads, max(s.rows, s.capacity), c.padded); err != nil {
 		return nil, err
 	}
+	unit := env.MatrixUnit
+	onTensorCores := p.on("tensor_cores") && unit != nil && unit.adjacent && unit.lanes == env.Lanes
+	s.splits, s.splitPositions, s.pitch = 1, s.span, c.padded
 	head := b.Read(ir.BlockY)
-	s.out, s.queries = b.Index(b.Output("output"), head, 4*s.rows*c.padded), b.Index(b.Input("queries"), head, 4*s.rows*c.padded)
+	written := head
+	if tokens == 1 && !onTensorCores && min(c.maxSplits, s.span) > 1 {
+		s.splitPositions = intmath.CeilDiv(s.span, c.maxSplits)
+		s.splits, s.pitch = intmath.CeilDiv(s.span, s.splitPositions), c.padded+2
+		written = b.Mad(b.Read(ir.BlockZ), ir.Int(c.kvHeads), head)
+	}
+	s.out, s.queries = b.Index(b.Output("output"), written, 4*s.rows*s.pitch), b.Index(b.Input("queries"), head, 4*s.rows*c.padded)
 	s.keys, s.values = b.Index(b.Input("keys"), head, 2*s.capacity*c.padded), b.Index(b.Input("values"), head, 2*s.capacity*c.padded)
 
 	var instance *Instance
-	unit := env.MatrixUnit
-	if p.on("tensor_cores") && unit != nil && unit.adjacent && unit.lanes == env.Lanes {
+	if onTensorCores {
 		instance = s.buildTensor(b, unit)
 	} else {
 		instance = s.buildPlain(b, p, env)
@@ -84,11 +97,13 @@ func (c causal) build(b *ir.Builder, p Params, env Env) (*Instance, error) {
 		}
 	}
 	var rows memo.Cache[int, []float64]
-	return instance.byElement(c.kvHeads*s.rows*c.padded, func(index int) float64 {
-		row := index / c.padded
-		return rows.Value(row, func() []float64 { return s.attend(row) })[index%c.padded]
+	return instance.byElement(s.outputs(), func(index int) float64 {
+		row, perSplit := index/s.pitch, c.kvHeads*s.rows
+		return rows.Value(row, func() []float64 { return s.attend(row%perSplit, row/perSplit) })[index%s.pitch]
 	}), nil
 }
+
+func (s *causalStep) outputs() int { return s.splits * s.kvHeads * s.rows * s.pitch }
 
 // factor makes a score the power of two that its weight is.
 func (c causal) factor() ir.Value { return f32(math.Log2E / math.Sqrt(float64(c.dim))) }
@@ -129,8 +144,8 @@ func (s *causalStep) launch(b *ir.Builder, threads, rowsInBlock int, keys, value
 	}
 	queries := array(ir.F32, size, func(i int) float64 { return s.entry(seedActivations, i/s.padded, i%s.padded) })
 	return kernel.Launch{
-		Program: b.Finish(), Block: [3]int{threads, 1, 1}, Grid: [3]int{intmath.CeilDiv(s.rows, rowsInBlock), s.kvHeads, 1},
-		Args: []kernel.Arg{kernel.Zeros(4 * size), queries, cache(seedKeys, keys), cache(seedValues, values)},
+		Program: b.Finish(), Block: [3]int{threads, 1, 1}, Grid: [3]int{intmath.CeilDiv(s.rows, rowsInBlock), s.kvHeads, s.splits},
+		Args: []kernel.Arg{kernel.Zeros(4 * s.outputs()), queries, cache(seedKeys, keys), cache(seedValues, values)},
 	}
 }
 
@@ -143,19 +158,20 @@ func (c causal) entry(seed uint64, row, column int) float64 {
 }
 
 // attend computes a row of the output plainly. Rows are numbered over all the KV heads.
-func (s *causalStep) attend(row int) []float64 {
-	query, output, total := make([]float64, s.dim), make([]float64, s.padded), 0.0
+func (s *causalStep) attend(row, split int) []float64 {
+	query, output, total, highest := make([]float64, s.dim), make([]float64, s.padded), 0.0, math.Inf(-1)
 	for i := range query {
 		query[i] = s.entry(seedActivations, row, i)
 	}
 	own, first := s.span-s.tokens+row%s.rows/s.group, row/s.rows*s.capacity
-	for position := max(own+1-s.window, 0); position <= own; position++ {
+	for position := max(own+1-s.window, split*s.splitPositions); position < min(own+1, (split+1)*s.splitPositions); position++ {
 		var score float64
 		for i, x := range query {
 			score += x * s.entry(seedKeys, first+position, i) // the product is exact
 		}
-		weight := detmath.Exp(score / math.Sqrt(float64(s.dim)))
-		total += weight
+		score /= math.Sqrt(float64(s.dim))
+		weight := detmath.Exp(score)
+		total, highest = total+weight, max(highest, score)
 		for i := range query {
 			output[i] += float64(weight * s.entry(seedValues, first+position, i))
 		}
@@ -163,5 +179,5 @@ func (s *causalStep) attend(row int) []float64 {
 	for i := range output {
 		output[i] /= total
 	}
-	return output
+	return append(output, highest*math.Log2E, detmath.Exp(highest)/total)[:s.pitch]
 }

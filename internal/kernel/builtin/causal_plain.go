@@ -1,6 +1,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"github.com/warpsweep/warpsweep/internal/base/intmath"
 	"github.com/warpsweep/warpsweep/internal/kernel/ir"
 )
@@ -56,6 +58,11 @@ func (c *causalBlock) emit() {
 
 	totals, sums := accumulators(b, c.held), accumulators(b, c.own*c.held*valuePiece)
 	start, end := b.Var(c.firstSeen(b, positions[0])), b.Add(positions[c.held-1], ir.Int(1))
+	if c.splits > 1 {
+		b.Set(start, b.Mul(b.Read(ir.BlockZ), ir.Int(c.splitPositions)))
+		end = b.Min(b.Add(start, ir.Int(c.splitPositions)), end)
+		positions = slices.Repeat([]ir.Value{b.Add(end, ir.Int(-1))}, c.held) // so that the mask ends the split
+	}
 	b.DoWhile(func() ir.Value {
 		scores := c.score(b.Add(start, c.team.member), positions)
 		for r, top := range c.team.reduce(b, c.env, reduction{b.Max, f32(lowestScore)}, scores) {
@@ -76,7 +83,11 @@ func (c *causalBlock) emit() {
 		return b.Compare(start, ir.Less, end)
 	})
 	for r, total := range c.team.reduce(b, c.env, reduction{b.Add, f32(0)}, totals) {
-		c.write(b.Index(c.out, rows[r], 4*c.padded), c.sumsOf(sums, r), b.Rcp(total))
+		out, scale := b.Index(c.out, rows[r], 4*c.pitch), b.Rcp(total)
+		c.write(out, c.sumsOf(sums, r), scale)
+		if c.splits > 1 {
+			b.Guarded(b.Compare(c.team.member, ir.Equal, ir.Int(0)), func() { b.Store(out.Plus(4*c.padded), highest[r], scale) })
+		}
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 // ownAxes are those in which a kernel needs other values than the products do.
 func ownAxes(t *tally) mapping {
 	return map[string]mapping{
-		"causal_attention": {"block_x: [128, 512]", "unroll: 8"},
+		"causal_attention": {"block_x: [128, 256]", "unroll: 8"},
 		"conv_layer":       {"block_x: 128", "tile_x: [1, 4]"},
 		"elementwise":      {"block_x: 128"},
 		"row_norm":         {"block_x: [32, 256]"},

@@ -147,7 +147,7 @@ func (s step) attend(width int64) error {
 			s.add(elementwise("cache_write", "add", rows, 1))
 		}
 	}
-	s.add(attention(s.heads, s.kvHeads, s.headDim, s.Context, s.window))
+	s.addAttention(s.heads, s.kvHeads, s.headDim, s.window)
 	if _, err := s.multiply(roleOutput, "out"); err != nil {
 		return err
 	}

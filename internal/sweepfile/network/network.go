@@ -174,11 +174,22 @@ func rowNorm(name, variant string, rows, cols int64) Op {
 	return Op{Name: name, Kernel: "row_norm", Variant: variant, Size: []Extent{{"rows", rows}, {"cols", cols}}}
 }
 
-// attention takes a window of 0 for none.
-func attention(heads, kvHeads, dim, context, window int64) Op {
-	op := Op{Name: "attention", Kernel: "causal_attention", Size: []Extent{{"heads", heads}, {"kv_heads", kvHeads}, {"dim", dim}, {"context", context}}}
-	if window > 0 && window < context {
-		op.Name, op.Size = "sliding_attention", append(op.Size, Extent{"window", window})
+// addAttention takes a window of 0 for none. In generation, blocks share out a long context, and a second launch merges their results.
+func (m *Model) addAttention(heads, kvHeads, dim, window int64) {
+	const splitPositions, maxSplits = 256, 64
+	op := Op{Name: "attention", Kernel: "causal_attention", Size: []Extent{{"heads", heads}, {"kv_heads", kvHeads}, {"dim", dim}, {"context", m.Context}}}
+	seen := m.Context
+	if window > 0 && window < seen {
+		seen, op.Name, op.Size = window, "sliding_attention", append(op.Size, Extent{"window", window})
 	}
-	return op
+	splits := min(seen/splitPositions, maxSplits)
+	if splits < 2 {
+		m.add(op)
+		return
+	}
+	op.Size = append(op.Size, Extent{"splits", splits})
+	merge := elementwise(op.Name+"_merge", "add", heads*dim, splits)
+	merge.LastToken = true
+	m.add(op)
+	m.add(merge)
 }

@@ -33,7 +33,7 @@ func init() {
 		"MatMulNBits":                            (*graphReader).addMatMulNBits,
 		"Conv ConvInteger FusedConv QLinearConv": (*graphReader).addConv,
 		"ConvTranspose":                          (*graphReader).addConvTranspose,
-		"GroupQueryAttention":                    (*graphReader).addAttention,
+		"GroupQueryAttention":                    (*graphReader).addGroupQuery,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			nodeMappings[name] = mapping
@@ -221,7 +221,7 @@ func (m *graphReader) addConvTranspose(n *onnxgraph.Node) error {
 	return nil
 }
 
-func (m *graphReader) addAttention(n *onnxgraph.Node) error {
+func (m *graphReader) addGroupQuery(n *onnxgraph.Node) error {
 	heads, kvHeads, shape := n.Int("num_heads", 0), n.Int("kv_num_heads", 0), n.Out[0].Shape
 	if len(shape) != 3 || heads < 1 || shape[0]*shape[1] != 1 {
 		return errors.New("its input is not one token")
@@ -232,6 +232,6 @@ func (m *graphReader) addAttention(n *onnxgraph.Node) error {
 		m.add(elementwise("rope", "rope", (heads+kvHeads)*dim, 2))
 	}
 	m.add(elementwise("cache_write", "add", 2*kvHeads*dim, 1))
-	m.add(attention(heads, kvHeads, dim, m.Context, n.Int("local_window_size", -1)))
+	m.addAttention(heads, kvHeads, dim, n.Int("local_window_size", -1))
 	return nil
 }

@@ -38,7 +38,10 @@ var Cases = map[string]Case{
 		"block_x=1,30,32,96,128 block_y=1,2 unroll=1,1,3,3,20 vector=1,2,4",
 	},
 	"causal_attention": {
-		[]Size{{"heads": 6, "kv_heads": 2, "dim": 40, "context": 75, "window": 41}, {"heads": 1, "kv_heads": 1, "dim": 32, "context": 70}},
+		[]Size{
+			{"heads": 6, "kv_heads": 2, "dim": 40, "context": 75, "window": 41, "splits": 3}, {"heads": 1, "kv_heads": 1, "dim": 32, "context": 70},
+			{"heads": 4, "kv_heads": 1, "dim": 32, "context": 70, "splits": 2},
+		},
 		"block_x=7,30,32,64 unroll=1,3 rows_per_thread=1,2,4 batch=1,1,3 tensor_cores=false,false,true",
 	},
 	"conv_layer": {
