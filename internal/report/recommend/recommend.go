@@ -87,6 +87,7 @@ type Choice struct {
 	Caveats []string `json:"caveats"`
 
 	launchUS *float64
+	weights  string
 }
 
 // A Config is an object in JSON, in the order of the axes.
@@ -230,7 +231,7 @@ func (m *model) choice(chosen part, target int) Choice {
 	c.PointID, c.Scheme, c.Config = row.PointID, best.scheme.String(), l.config(row, on)
 	c.TimeUS, c.TimeLoUS, c.TimeHiUS, c.launchUS = row.TimeUS, finite(row.TimeLoUS), finite(row.TimeHiUS), finite(row.LaunchUS)
 	c.QuantError, c.SpeedUp = finite(row.QuantError), ratio(c.BaselineUS, c.TimeUS)
-	c.Checked, c.Caveats = row.Checked, survey.RowCaveats(row)
+	c.Checked, c.Caveats, c.weights = row.Checked, survey.RowCaveats(row), best.scheme.weights
 	return c
 }
 

@@ -55,7 +55,11 @@ func (p *page) options(r *Recommendation, withMix bool) {
 			row(o.Scheme, o.Whole, o.Verdict())
 		}
 		if withMix && layered && target.TimeUS != nil {
-			row("best mix", target.Whole, "within the budget: "+target.Mix())
+			verdict := "within the budget: " + target.Mix()
+			if !target.mayFit() {
+				verdict = "nothing within the budget fits"
+			}
+			row("best mix", target.Whole, verdict)
 		}
 	}
 	p.Table(t)
@@ -80,15 +84,15 @@ func (o Option) Verdict() string {
 	return yesOrNo(o.Pays) + "; " + o.Why
 }
 
-// Mix names the chosen schemes, in the form "int8 in 5 layers, fp16 in head".
+// Mix names the chosen weights' schemes, in the form "int8 in 5 layers, fp16 in head".
 func (t Target) Mix() string {
 	var schemes []string
 	layers := map[string][]string{}
 	for _, c := range t.Layers {
-		if c.Scheme != "" && layers[c.Scheme] == nil {
-			schemes = append(schemes, c.Scheme)
+		if c.weights != "" && layers[c.weights] == nil {
+			schemes = append(schemes, c.weights)
 		}
-		layers[c.Scheme] = append(layers[c.Scheme], c.Layer)
+		layers[c.weights] = append(layers[c.weights], c.Layer)
 	}
 	if len(schemes) == 1 {
 		return "all " + schemes[0]
