@@ -10,6 +10,7 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/warpsweep/warpsweep/internal/backend/gpu"
 	"github.com/warpsweep/warpsweep/internal/base/targetinfo"
 
 	"github.com/warpsweep/warpsweep/internal/backend"
@@ -173,7 +174,9 @@ func (e *evaluator) fill(
 		row := &rows[i]
 		if earlier, found := reusable[row.PointID]; found {
 			row.Outcome, row.ReusedFrom = earlier.Outcome, earlier.From
-		} else if err := evaluate(ctx, row); err != nil {
+		} else if err := evaluate(ctx, row); errors.Is(err, gpu.ErrAbsent) {
+			return stored, reused, fmt.Errorf("%s: %w", row.Target, err) // which is the same for every point, and so shown once
+		} else if err != nil {
 			return stored, reused, fmt.Errorf("evaluating %v on %s: %w", row.Config, row.Target, err)
 		}
 		if row.ReusedFrom != "" {

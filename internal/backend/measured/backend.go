@@ -29,7 +29,7 @@ const version = "2"
 
 // A Backend measures one workload on one pool of devices.
 type Backend struct {
-	sweepName   string
+	title       func(sweep.Config) string
 	workload    workload.Workload
 	pool        *DevicePool // nil in a preview
 	measure     sweep.Measure
@@ -71,7 +71,7 @@ func fingerprintOf(api gpu.API, info gpu.Info) string {
 
 // Preview returns a back end that can only describe itself. The device is nil if it is not known.
 func Preview(api gpu.API, device *gpu.Info, w workload.Workload, spec sweep.Spec) *Backend {
-	b := &Backend{sweepName: spec.Name, workload: w, measure: spec.Measure}
+	b := &Backend{title: titlerOf(spec), workload: w, measure: spec.Measure}
 	b.description.Caveats = w.Caveats()
 	if device != nil {
 		b.description.Device, b.description.Architecture = device.Name, device.Architecture

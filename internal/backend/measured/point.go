@@ -75,7 +75,7 @@ func (b *Backend) newPoint(ctx context.Context, config sweep.Config, checked boo
 	if p.job, err = b.pool.newJob(in); err != nil {
 		return nil, err
 	}
-	p.title = b.sweepName + ": " + p.title
+	p.title = b.title(config)
 	if err := b.pool.checkFits(&p.task); err != nil { // before a reference as large is made
 		return nil, err
 	}

@@ -218,3 +218,16 @@ func (c *remoteChild) Close() {
 
 // Fingerprint is that of a back end on a remote device, which has no compiler but its own.
 func Fingerprint(api gpu.API, info gpu.Info) string { return fingerprintOf(api, info) }
+
+// titlerOf names a point by its sweep and the axes that vary, which is what fits on a phone.
+func titlerOf(spec sweep.Spec) func(sweep.Config) string {
+	return func(config sweep.Config) string {
+		var varied sweep.Config
+		for _, axis := range spec.Axes {
+			if value, found := config.Lookup(axis.Name); found && len(axis.Values) > 1 {
+				varied = varied.With(axis.Name, value)
+			}
+		}
+		return spec.Name + ": " + varied.String()
+	}
+}
