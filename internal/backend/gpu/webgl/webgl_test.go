@@ -81,7 +81,7 @@ func testBuiltins(t *testing.T) {
 func testCollapse(t *testing.T) {
 	spec := builtinSpec("conv2d", builtintest.Size{"width": 40, "height": 20, "filter": 3})
 	measured, simulated := open(t, target, spec), open(t, "sim:m1/webgl", spec)
-	if got, want := append(measured.Describe().Collapsed, "reg_cap"), simulated.Describe().Collapsed; !slices.Equal(got, want) {
+	if got, want := slices.Concat(measured.Describe().Collapsed, []string{"reg_cap"}), simulated.Describe().Collapsed; !slices.Equal(got, want) {
 		t.Errorf("%v collapse, and in the simulator %v", got, want)
 	}
 	id := func(config string) string { return measured.PointID(simtest.Config(config)) }

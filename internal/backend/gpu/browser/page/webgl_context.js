@@ -51,7 +51,10 @@ export class Context {
     if (error === gl.NO_ERROR) return;
     while (gl.getError() !== gl.NO_ERROR);
     if (error === gl.OUT_OF_MEMORY) throw new Failure("runtime_error", `the device has no memory for the ${what}`);
-    throw new Failure("runtime_error", `WebGL refused the ${what}, with error 0x${error.toString(16)}; the page's console says why`);
+    throw new Failure(
+      "runtime_error",
+      `WebGL refused the ${what}, with error 0x${error.toString(16)}; the page's console says why`,
+    );
   }
 
   /** @param {number[]} ids */

@@ -8,7 +8,8 @@ const MAX_UNIFORMS_LENGTH = 50000;
 const TYPE_NAME = /^((UNSIGNED_)?INT|FLOAT|BOOL)(_VEC\d|_MAT\d(x\d)?)?$|SAMPLER_(2D|3D|CUBE)/;
 
 /** @param {number} type */
-const typeName = (type) => Object.keys(WebGL2RenderingContext).find((name) => TYPE_NAME.test(name) && constant(name) === type);
+const typeName = (type) =>
+  Object.keys(WebGL2RenderingContext).find((name) => TYPE_NAME.test(name) && constant(name) === type);
 
 export class Program {
   /** Starts to compile. @param {WebGL2RenderingContext} gl @param {GLSource} source */

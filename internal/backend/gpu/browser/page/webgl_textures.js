@@ -15,7 +15,11 @@ const ELEMENTS = /** @type {Record<string, [string, any, "float" | "int" | "uint
 });
 /** The only element that every device lets a render target be read as. */
 const READ_AS = { float: "32F", int: "32I", uint: "32UI" };
-const WRAPS = /** @type {Record<string, string>} */ ({ clamp: "CLAMP_TO_EDGE", repeat: "REPEAT", mirror: "MIRRORED_REPEAT" });
+const WRAPS = /** @type {Record<string, string>} */ ({
+  clamp: "CLAMP_TO_EDGE",
+  repeat: "REPEAT",
+  mirror: "MIRRORED_REPEAT",
+});
 
 /** Looks up one of WebGL's constants. @param {string} name @returns {number} */
 export const constant = (name) => /** @type {any} */ (WebGL2RenderingContext)[name];
@@ -79,8 +83,10 @@ export class Texture {
     const { gl, kind } = this;
     gl.activeTexture(gl.TEXTURE0 + unit);
     gl.bindTexture(kind, this.handle);
-    for (const name of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER]) gl.texParameteri(kind, name, constant(filter.toUpperCase()));
-    for (const name of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T, gl.TEXTURE_WRAP_R]) gl.texParameteri(kind, name, constant(WRAPS[wrap]));
+    for (const name of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER])
+      gl.texParameteri(kind, name, constant(filter.toUpperCase()));
+    for (const name of [gl.TEXTURE_WRAP_S, gl.TEXTURE_WRAP_T, gl.TEXTURE_WRAP_R])
+      gl.texParameteri(kind, name, constant(WRAPS[wrap]));
   }
 
   delete() {
