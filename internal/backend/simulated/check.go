@@ -141,7 +141,11 @@ func (b *Backend) start(ctx context.Context, p *build, wholeWork int64) (outputs
 			arrays = append(arrays, output.Array{Name: a.Name, Type: a.Type, Arg: p.firstWords[i], IfWritten: a.IfWritten, Partial: a.Partial || a.IfWritten})
 		}
 	}
-	run, err := output.Start(ctx, b.target.Cache.withSharedInputs(p), b.target.Profile, arrays, wholeWork)
+	start := output.Start
+	if p.Launch != nil {
+		start = output.StartBuiltin
+	}
+	run, err := start(ctx, b.target.Cache.withSharedInputs(p), b.target.Profile, arrays, wholeWork)
 	b.addSourceLines(ctx, p, err)
 	return outputs{run, p}, err
 }

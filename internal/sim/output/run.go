@@ -7,6 +7,7 @@ package output
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -69,6 +70,17 @@ type Run struct {
 // Start runs the whole grid if that takes about wholeWork warp instructions or fewer, and otherwise a sample
 // of its blocks. The launch must be of code whose meaning is published, which NVIDIA's machine code is not.
 func Start(ctx context.Context, launch *kernel.Launch, profile *device.Profile, arrays []Array, wholeWork int64) (*Run, error) {
+	return start(ctx, launch, profile, arrays, wholeWork, math.MaxInt64)
+}
+
+// StartBuiltin is [Start] for a kernel whose edges have tests of their own. One long block, as in a large product, is then sample enough.
+func StartBuiltin(ctx context.Context, launch *kernel.Launch, profile *device.Profile, arrays []Array, wholeWork int64) (*Run, error) {
+	const longBlockWork = 1 << 16
+	return start(ctx, launch, profile, arrays, wholeWork, max(wholeWork, longBlockWork))
+}
+
+// start ends the sample once it has taken enoughWork, however few its blocks.
+func start(ctx context.Context, launch *kernel.Launch, profile *device.Profile, arrays []Array, wholeWork, enoughWork int64) (*Run, error) {
 	r := &Run{
 		launch: launch, profile: profile, arrays: arrays, cooperates: blocksCooperate(launch.Program), accumulates: hasGlobalAtomics(launch.Program),
 	}
@@ -78,7 +90,7 @@ func Start(ctx context.Context, launch *kernel.Launch, profile *device.Profile, 
 		r.code = compile.Compile(launch.Program, profile, 0)
 	}
 	r.restart()
-	if err := r.runSample(ctx, wholeWork); err != nil {
+	if err := r.runSample(ctx, wholeWork, enoughWork); err != nil {
 		return nil, err
 	}
 	for _, a := range arrays {
@@ -95,7 +107,7 @@ func (r *Run) restart() {
 	r.runner, r.ran = interp.NewRunner(r.code, r.launch, r.profile), map[int]bool{}
 }
 
-func (r *Run) runSample(ctx context.Context, wholeWork int64) error {
+func (r *Run) runSample(ctx context.Context, wholeWork, enoughWork int64) error {
 	if r.cooperates {
 		err := r.runAll(ctx)
 		if errors.Is(err, interp.ErrTimeout) { // a block may be waiting for a later one, as in stream-K
@@ -112,7 +124,7 @@ func (r *Run) runSample(ctx context.Context, wholeWork int64) error {
 		if i >= minSampledBlocks && r.workOf(r.launch.Blocks()) <= float64(wholeWork) {
 			return r.runAll(ctx)
 		}
-		if i >= minSampledBlocks && r.runner.Work() > wholeWork/sampleShare {
+		if i >= minSampledBlocks && r.runner.Work() > wholeWork/sampleShare || r.runner.Work() > enoughWork {
 			break
 		}
 		if err := r.runBlocks(ctx, block); err != nil {
