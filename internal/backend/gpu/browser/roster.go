@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -132,6 +131,9 @@ func (r *roster) take(ctx context.Context, suits func(*page) bool) (*page, error
 			return p, nil
 		case <-ctx.Done():
 			err = ctx.Err()
+			if why := r.whyAbsent(suits); why != nil { // a worker cancels the other points once one has given up
+				err = absence{why, err}
+			}
 		case <-check.C:
 			if why := r.whyAbsent(suits); why == nil {
 				lastSeen = time.Now()
@@ -155,8 +157,14 @@ func (r *roster) giveUp(why error) error {
 		(*waiting)(why)
 		return nil
 	}
-	return fmt.Errorf("%w: %w", gpu.ErrAbsent, why)
+	return absence{why, gpu.ErrAbsent}
 }
+
+// An absence reads the same however the wait ended, so that `status` shows it once.
+type absence struct{ why, ending error }
+
+func (a absence) Error() string   { return a.why.Error() }
+func (a absence) Unwrap() []error { return []error{gpu.ErrAbsent, a.ending} }
 
 // KeepWaiting is for a process that has no other worker to leave a point to. It is told why a page is absent, now and then.
 func KeepWaiting(tell func(why error)) { joined.waiting.Store(&tell) }
