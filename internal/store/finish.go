@@ -23,7 +23,7 @@ const (
 var ErrIncomplete = errors.New("the sweep is incomplete")
 
 // Indexing a larger sweep would hold up its end, so that waits until something asks.
-const maxRowsToIndexEarly = 20_000
+const maxRowsToIndexEarly = 2_000
 
 // A resultsRecord says which batches a results file was made from.
 type resultsRecord struct {

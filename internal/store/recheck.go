@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -102,9 +103,11 @@ func (sw *Sweep) ReuseCandidates(ctx context.Context, position int) (points []ui
 // eachSharedRow visits the rows that other sweeps have from the same device.
 func (sw *Sweep) eachSharedRow(ctx context.Context, binding Binding, visit func(*sweep.Row)) error {
 	sweeps, _, err := sw.store.Sweeps(ctx)
-	for _, other := range sweeps {
-		if err != nil || !sw.mayReuse(other) {
-			continue
+	sharing := slices.DeleteFunc(slices.Clone(sweeps), func(other *Sweep) bool { return !sw.mayReuse(other) })
+	ctx = sw.store.forReading(ctx, len(sharing), len(sweeps))
+	for _, other := range sharing {
+		if err != nil {
+			break
 		}
 		err = other.WithSnapshot(ctx, func(s *Snapshot) error {
 			positions := []int{}
