@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/results/column"
 	"github.com/warpsweep/warpsweep/internal/store/blob"
@@ -135,36 +133,32 @@ func (sw *Sweep) source(ctx context.Context) index.Source {
 		ID: sw.ID, Name: sw.Spec.Name, Kernel: sw.Spec.Kernel.Builtin, Fresh: sw.Fresh, Imported: sw.Origin != nil,
 		Created: sw.Created.UTC().Format("2006-01-02T15:04:05.000000Z"),
 	}
-	positions := map[string]int{} // by folder
-	for position := range sw.Targets {
-		positions[sw.targetFolder(position)] = position
-	}
 	source.Points = func() (int, error) { return sw.countPoints(ctx) }
 	source.Parameters = sweep.AxisNames(sw.Spec.Axes)
 	if sw.Origin != nil {
 		source.Metrics = column.Names(sw.Origin.Metrics)
 	}
-	var stamps map[string]string
+	listed := map[string]batchFile{}
+	source.Size = func(name string) int64 { return listed[name].SizeBytes }
 	source.List = func() (map[string]string, error) {
-		stamps = map[string]string{}
+		stamps := map[string]string{}
 		for position := range sw.Targets {
 			files, err := sw.listCompacted(ctx, position)
 			if err != nil {
 				return nil, err
 			}
 			for _, file := range files {
-				stamps[sw.targetFolder(position)+"/"+file.Name] = file.Stamp
+				name := sw.targetFolder(position) + "/" + file.Name
+				listed[name], stamps[name] = file, file.Stamp
 			}
 		}
-		return maps.Clone(stamps), nil
+		return stamps, nil
 	}
 	source.Load = func(name string) (index.Batch, error) {
-		folder, file, _ := strings.Cut(name, "/")
-		position := positions[folder]
-		listed := batchFile{position, blob.Entry{Name: file, Stamp: stamps[name]}}
-		b, valid, err := sw.readBatch(ctx, listed)
+		file := listed[name]
+		b, valid, err := sw.readBatch(ctx, file)
 		if !valid && err == nil {
-			if _, err = sw.store.blobs.Stat(ctx, sw.batchKey(listed)); IsLost(err) {
+			if _, err = sw.store.blobs.Stat(ctx, sw.batchKey(file)); IsLost(err) {
 				err = index.ErrGone
 			}
 		}
@@ -172,7 +166,7 @@ func (sw *Sweep) source(ctx context.Context) index.Source {
 			return index.Batch{}, err
 		}
 		rows, err := b.table.Rows(column.Merge(sw.Columns(), b.table.Columns))
-		return index.Batch{Position: position, Round: b.Round, Points: b.Points, Rows: rows}, err
+		return index.Batch{Position: file.position, Round: b.Round, Points: b.Points, Rows: rows}, err
 	}
 	return source
 }

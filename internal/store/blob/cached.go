@@ -84,7 +84,7 @@ func (c *Cached) Hold(parents ...string) (release func()) {
 // Expire makes the next call about a key, or about a held parent, list it afresh.
 func (c *Cached) Expire(ctx context.Context, key string) {
 	for _, l := range c.listingsFor(ctx, key) {
-		l.expire()
+		l.expire(key)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

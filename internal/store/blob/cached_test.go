@@ -3,6 +3,7 @@ package blob
 import (
 	"context"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,10 +15,11 @@ type scriptedDouble struct {
 	Remote
 	listings [][]Entry
 	calls    int
+	folders  []string
 }
 
-func (d *scriptedDouble) ListTree(context.Context, string) ([]Entry, error) {
-	d.calls++
+func (d *scriptedDouble) ListTree(_ context.Context, folder string) ([]Entry, error) {
+	d.calls, d.folders = d.calls+1, append(d.folders, folder)
 	return d.listings[min(d.calls, len(d.listings))-1], nil
 }
 
@@ -33,6 +35,26 @@ func TestAListingIsRepeatedUntilItsFenceHoldsStill(t *testing.T) {
 		if err != nil || len(entries) != 1 || remote.calls != wantCalls {
 			t.Errorf("got %v and %v after %d listings, want one entry after %d", entries, err, remote.calls, wantCalls)
 		}
+	}
+}
+
+func TestOnlyTheBusyPartOfALargeListingIsRepeated(t *testing.T) {
+	remote := &scriptedDouble{listings: [][]Entry{
+		{{Name: "busy/batches/old"}, {Name: "busy/" + FenceName, Stamp: "first"}, {Name: "calm/batches/kept"}},
+		{{Name: "batches/merged"}, {Name: FenceName, Stamp: "first"}},
+	}}
+	cached := NewCached(remote, t.TempDir())
+	ctx := cached.WithListing(t.Context(), "sweeps")
+	for range 2 {
+		for folder, want := range map[string]string{"sweeps/busy/batches": "merged", "sweeps/calm/batches": "kept"} {
+			if entries, err := cached.List(ctx, folder); err != nil || len(entries) != 1 || entries[0].Name != want {
+				t.Errorf("%s has %v, or %v", folder, entries, err)
+			}
+		}
+		cached.Expire(ctx, "sweeps/busy/batches/merged")
+	}
+	if want := []string{"sweeps", "sweeps/busy", "sweeps/busy"}; !slices.Equal(remote.folders, want) {
+		t.Errorf("it listed %v, want %v", remote.folders, want)
 	}
 }
 

@@ -22,6 +22,7 @@ type listing struct {
 
 	mu      sync.Mutex
 	folders map[string]map[string]Entry // by key, then by name; nil until loaded
+	stale   []string                    // folders to list again before the next answer
 }
 
 func (l *listing) covers(key string) bool {
@@ -45,27 +46,44 @@ func (l *listing) list(ctx context.Context, c *Cached, folder string) ([]Entry, 
 }
 
 func (l *listing) load(ctx context.Context, c *Cached) error {
-	for l.folders == nil {
-		before := c.knownFences()
-		entries, err := c.remote.ListTree(ctx, l.root)
+	if l.folders == nil {
+		l.folders, l.stale = map[string]map[string]Entry{}, []string{l.root}
+	}
+	for len(l.stale) > 0 {
+		folder, before := l.stale[0], c.knownFences()
+		entries, err := c.remote.ListTree(ctx, folder)
 		if err != nil {
 			return err
 		}
-		l.folders = map[string]map[string]Entry{}
-		steady := true
+		l.drop(folder)
+		var unsteady []string
 		for _, e := range entries {
-			key := l.root + "/" + e.Name
+			key := folder + "/" + e.Name
 			l.add(key, e)
 			if path.Base(key) == FenceName && before[key] != e.Stamp {
 				c.noteFence(key, e.Stamp)
-				steady = false
+				unsteady = append(unsteady, path.Dir(key))
 			}
 		}
-		if !steady {
-			l.folders = nil
+		// A long listing may never outrun a busy folder's fence, so it is repeated only where that saves requests.
+		if len(unsteady) > minSingleRelistings+len(entries)/entriesPerRequest {
+			unsteady = []string{folder}
 		}
+		l.stale = append(l.stale[1:], unsteady...)
 	}
 	return nil
+}
+
+const entriesPerRequest, minSingleRelistings = 1000, 8
+
+func (l *listing) drop(folder string) {
+	for name, e := range l.folders[folder] {
+		if e.IsFolder {
+			l.drop(folder + "/" + name)
+		}
+	}
+	delete(l.folders, folder)
+	delete(l.folders[path.Dir(folder)], path.Base(folder))
 }
 
 func (l *listing) add(key string, e Entry) {
@@ -88,4 +106,15 @@ func (l *listing) change(apply func()) {
 	}
 }
 
-func (l *listing) expire() { l.change(func() { l.folders = nil }) }
+// expire forgets what is known of a key. In a top folder, that is only the folder there that holds it.
+func (l *listing) expire(key string) {
+	l.change(func() {
+		child, _, _ := strings.Cut(strings.TrimPrefix(key, l.root+"/"), "/")
+		switch folder := l.root + "/" + child; {
+		case key == l.root || strings.Contains(l.root, "/") || l.folders[folder] == nil:
+			l.folders = nil
+		case !slices.Contains(l.stale, folder):
+			l.stale = append(l.stale, folder)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -25,6 +26,8 @@ type Source struct {
 	Points func() (int, error)
 	// List gives the sweep's batches by name, each with a stamp that changes if the file does.
 	List func() (map[string]string, error)
+	// Size gives that of a listed batch, in bytes.
+	Size func(name string) int64
 	// Load gives a listed batch, with no rows if it is damaged, or [ErrGone].
 	Load func(name string) (Batch, error)
 }
@@ -115,7 +118,9 @@ func listBoth(ctx context.Context, db querier, source Source, points int) (liste
 }
 
 func addBatches(ctx context.Context, tx *sql.Tx, source Source, stamps map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(stamps)) {
+	// The small ones go first: a running sweep's are merged away in less time than it may take to index the rest.
+	bySize := func(a, b string) int { return cmp.Compare(source.Size(a), source.Size(b)) }
+	for _, name := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(stamps))), bySize) {
 		batch, err := source.Load(name)
 		if err != nil {
 			return err
