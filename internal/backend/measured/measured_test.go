@@ -106,7 +106,7 @@ func TestAMissingLibraryStopsARunButNotAPlan(t *testing.T) {
 			t.Errorf("%s: %+v, %v", name, b, err)
 		}
 	}
-	if _, err := set.Preview("sim:a100", backendtest.Hazards(t, "webgpu")); err == nil || !strings.Contains(err.Error(), "needs the target webgpu") {
+	if _, err := set.Preview("sim:a100", backendtest.Hazards(t, "webgpu")); err == nil || !strings.Contains(err.Error(), "needs the target browser:webgpu or webgpu") {
 		t.Errorf("the simulator takes WGSL: %v", err)
 	}
 }

@@ -48,7 +48,8 @@ func (p *page) receive() {
 	defer p.end()
 	go func() {
 		defer p.end()
-		for sleep(p.open, pingInterval) && p.answers() {
+		for alive := true; alive; {
+			alive = sleep(p.open, pingInterval) && p.answers()
 		}
 	}()
 	for {
