@@ -144,7 +144,7 @@ func (l *loader) tieBatchesToTokens() {
 	for _, tie := range ties {
 		for n, layer := range l.spec.Layers {
 			if !slices.Contains(layersOf[tie], layer.Name) {
-				l.spec.Layers[n].Exempt = append(layer.Exempt, len(l.spec.Constraints))
+				l.spec.Layers[n].Exempt = append(l.spec.Layers[n].Exempt, len(l.spec.Constraints))
 			}
 		}
 		l.spec.Constraints = append(l.spec.Constraints, tie)
