@@ -200,6 +200,11 @@ func TestACopiedCommandNamesTheSweepsIDAndItsStoreInFull(t *testing.T) {
 		}
 	}
 	evaluate[bool](b, `!addEventListener("copy", (event) => window.copied = event.clipboardData.getData("text/plain"))`)
+	evaluate[bool](b, `{ // Safari's rule, with nothing selected
+		const run = document.execCommand.bind(document);
+		document.execCommand = (name) => !document.dispatchEvent(new Event("beforecopy", {cancelable: true})) && run(name);
+		true;
+	}`)
 	b.click("dialog .copy")
 	b.shows("dialog .copy", "Copied")
 	if copied := evaluate[string](b, "window.copied"); !strings.HasPrefix(copied, "warpsweep explain "+sw.ID) {

@@ -166,6 +166,13 @@ func TestUnfinishedAndFailedSweepsSaySo(t *testing.T) {
 	b.isSound()
 	b.click("#failures .link")
 	b.shows("dialog[open] .log", "on a later line")
+
+	b.follow("only+block_x=64")
+	b.click(".card a")
+	b.waitFor(`location.hash.includes("failures")`)
+	if link := evaluate[string](b, "location.hash"); !strings.Contains(link, "block_x=64") {
+		t.Errorf("the way to the failures dropped the filter from the link, which is %s", link)
+	}
 }
 
 func TestAWhereThatKeepsNothingGivesAnEmptyPage(t *testing.T) {

@@ -19,7 +19,7 @@ import {
 import { bar, el, note, table } from "./dom.js";
 import { narrowed, shownRows, targetIsShown } from "./filters.js";
 import { cellText, count, dotted, numberText, times } from "./format.js";
-import { choices, choose } from "./link.js";
+import { choices, choose, linkWith } from "./link.js";
 import { leadOf } from "./ranking.js";
 import { contrast, gain, leaders, reason, rivalOf } from "./reasons.js";
 
@@ -73,7 +73,8 @@ function groupTable(target, groups, lead) {
 export function noAnswer(target) {
   if (target.done === 0) return "No point has been evaluated yet.";
   if (!target.by_status.ok) {
-    return [`All ${count(target.done, "point")} so far failed. `, el("a", { href: "#failures" }, "See why"), "."];
+    const why = el("a", { href: linkWith({ view: "failures" }) }, "See why");
+    return [`All ${count(target.done, "point")} so far failed. `, why, "."];
   }
   if (groupsOn(target).length > 0)
     return narrowed().length > 0 ? "No point that passes the filters has a time." : "No point has a time.";

@@ -102,9 +102,12 @@ export function copyButton(label, text) {
       event.clipboardData?.setData("text/plain", text());
       event.preventDefault();
     };
-    document.addEventListener("copy", write);
+    const copying = new AbortController();
+    document.addEventListener("copy", write, { signal: copying.signal });
+    // With nothing selected, Safari copies only if this is cancelled.
+    document.addEventListener("beforecopy", (event) => event.preventDefault(), { signal: copying.signal });
     button.textContent = document.execCommand("copy") ? "Copied" : "Not copied";
-    document.removeEventListener("copy", write);
+    copying.abort();
     setTimeout(() => (button.textContent = label), COPIED_MS);
   };
   const button = el("button", { class: "chip copy", click }, label);
