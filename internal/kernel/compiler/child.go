@@ -4,9 +4,14 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/warpsweep/warpsweep/internal/host/child"
 )
+
+// ErrKilled is a [Compiler]'s error when a tool that it ran was killed, which says nothing about the
+// source. The child then ends the same way, so that the pool tries again and caches nothing.
+var ErrKilled = errors.New("it was killed, as the system does when memory runs short")
 
 // A call asks a child for a compile, for a specialisation or, with no Request, for a probe.
 type call struct {
@@ -36,6 +41,9 @@ func Serve(c Compiler) { roleOf(c).Enter() }
 func roleOf(c Compiler) child.Role[call, reply] {
 	return child.Role[call, reply]{Name: strings.ToLower(c.Name()), Handle: func(request *call) *reply {
 		r, err := handle(c, request)
+		if errors.Is(err, ErrKilled) {
+			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		}
 		if rejection, ok := errors.AsType[*Error](err); ok {
 			r.Answer = answer{Rejection: rejection}
 		} else if err != nil {

@@ -26,7 +26,7 @@ func run(installed compiler.Installation, folder string, args ...string) (output
 	command.Env = []string{"LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	err = command.Run()
 	if exit, exited := errors.AsType[*exec.ExitError](err); exited && child.KilledExternally(exit.ProcessState) {
-		err = errors.New("it was killed, as the system does when memory runs short")
+		err = compiler.ErrKilled
 	}
 	return stdout.String(), stderr.String(), err
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/warpsweep/warpsweep/internal/host/child"
 	"github.com/warpsweep/warpsweep/internal/kernel/compiler"
 	"github.com/warpsweep/warpsweep/internal/kernel/compiler/nvrtc"
 	"github.com/warpsweep/warpsweep/internal/kernel/signature"
@@ -25,8 +26,14 @@ func run(installed compiler.Installation, folder string, args ...string) (log st
 	// A header from these folders would not be kept with the sweep, so an edit to it would go unseen.
 	command.Dir, command.Env = folder, append(os.Environ(), "LC_ALL=C", "CPATH=", "CPLUS_INCLUDE_PATH=")
 	output, err := command.CombinedOutput()
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited && (child.KilledExternally(exit.ProcessState) || toolKilled.Match(output)) {
+		err = compiler.ErrKilled
+	}
 	return string(output), err
 }
+
+// toolKilled matches what the shell, gcc and nvcc itself say of a tool that was killed.
+var toolKilled = regexp.MustCompile(`(?m)(^|\d )(Killed|Terminated)( +\S.*)?$|(Killed|Terminated) signal terminated program|died due to signal (9|15)\b`)
 
 // sourceName gives the names of what is made of it too. No name of the user's reaches nvcc's command line.
 const sourceName = "kernel.src"

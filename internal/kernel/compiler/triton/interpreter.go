@@ -162,7 +162,7 @@ func askWarm(installed compiler.Installation, m *message) (r *reply, err error) 
 	}
 	fmt.Fprintf(os.Stderr, "%v\n%s\n", ended, ended.output)
 	if ended.status == -int(syscall.SIGKILL) {
-		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		return nil, compiler.ErrKilled
 	}
 	os.Exit(1)
 	return nil, err

@@ -119,8 +119,14 @@ type rejection struct {
 // errorLine matches what MLIR, LLVM and ptxas say of a failure, without the name of a temporary file.
 var errorLine = regexp.MustCompile(`(?m)(?:^[^/\s][^\s]*\.py:\d+:\d+: )?(?:\b(?:error|fatal|LLVM ERROR) *: |Assertion ).*$`)
 
+// toolKilled matches what Triton and Python say of a ptxas or a linker that was killed.
+var toolKilled = regexp.MustCompile(`failed with error code -(9|15)\b|died with <Signals\.SIG(KILL|TERM)`)
+
 // asError takes what the compiler printed, since an exception from one of its passes says only that it failed.
 func (r *rejection) asError(output string) error {
+	if toolKilled.MatchString(r.Message) {
+		return compiler.ErrKilled
+	}
 	message := strings.Join(strings.Fields(r.Message), " ")
 	if cause := errorLine.FindString(output + "\n" + r.Message); cause != "" && !r.Invalid {
 		message = cause
