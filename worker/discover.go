@@ -15,8 +15,8 @@ const (
 	// A worker looks this often for new runs. A bucket charges for each look, and rings a bell besides.
 	folderPoll = 200 * time.Millisecond
 	bucketPoll = 30 * time.Second
-	// bellGap spreads a fleet's answers to the bell.
-	bellGap = 2 * time.Millisecond
+	// bellGap spreads a fleet's answers to the bell, and so merges rings that come together.
+	bellGap = time.Millisecond
 	// maxListPause keeps thousands of idle workers within the server's limit on listing workflows.
 	maxListPause = 5 * time.Minute
 )
@@ -83,7 +83,7 @@ func (s *server) announce(ctx context.Context) {
 // they are in another store. It returns when its own store turns out to have runs.
 func (s *server) warnOfForeignSweeps(ctx context.Context) {
 	warned := map[payload.Ref]bool{}
-	for pause := retryPause; sleep(ctx, pause) && !s.hasHadARun.Load(); pause = min(2*pause, maxListPause) {
+	for pause := retryPause; sleep(ctx, pause) && !s.hasHadARun.Load(); pause = min(3*pause, maxListPause) {
 		for _, ref := range s.client.ForeignSweeps(ctx, s.store) {
 			if !warned[ref] {
 				warned[ref] = true

@@ -123,7 +123,7 @@ func (w *runWorkers) recheck(ctx context.Context, position int, evaluator backen
 
 func (w *runWorkers) waitWhileOthersServe(ctx context.Context, position int, limit time.Duration) {
 	for began := time.Now(); time.Since(began) < limit; {
-		if !sleep(ctx, w.spread(vacancyGap, checkInterval)) || !w.othersServe(ctx, position) {
+		if !sleep(ctx, min(w.spread(vacancyGap, checkInterval), maxIdlePause)) || !w.othersServe(ctx, position) {
 			return
 		}
 	}

@@ -139,7 +139,7 @@ func (w *runWorkers) serve(sw *store.Sweep, position int, here targetinfo.Descri
 				gate.Leave()
 			}
 		}()
-		options.MaxConcurrentActivityTaskPollers = 1
+		options.MaxConcurrentActivityTaskPollers = gate.Pollers()
 		// The SDK wants a supplier for every kind of task, though this queue has only activities.
 		options.Tuner, err = worker.NewCompositeTuner(worker.CompositeTunerOptions{
 			ActivitySlotSupplier: gate, WorkflowSlotSupplier: gate, LocalActivitySlotSupplier: gate, NexusSlotSupplier: gate,

@@ -19,8 +19,12 @@ import (
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
-// reopenPause is how often a worker looks again for a device or a compiler that it lacked.
-const reopenPause = 30 * time.Second
+const (
+	// reopenPause is how often a worker looks again for a device or a compiler that it lacked.
+	reopenPause = 30 * time.Second
+	// joinGap spreads a fleet's first requests for a run.
+	joinGap = 2 * time.Millisecond
+)
 
 // serveRun serves a run until it ends or ctx does, starting over after any fault.
 func (s *server) serveRun(ctx context.Context, active store.ActiveRun) {
@@ -28,7 +32,8 @@ func (s *server) serveRun(ctx context.Context, active store.ActiveRun) {
 	for {
 		err := s.tryRun(ctx, active)
 		fault.note(ctx, err)
-		if err == nil || !sleep(ctx, retryPause) {
+		// The fault may be a server that the fleet has overloaded.
+		if err == nil || !sleep(ctx, retryPause+jitter(s.spread(checkGap, 0))) {
 			return
 		}
 	}
@@ -54,6 +59,7 @@ func (s *server) tryRun(ctx context.Context, active store.ActiveRun) error {
 
 	s.hasHadARun.Store(true)
 	s.fleet.Store(int64(run.Workers))
+	sleep(ctx, jitter(s.spread(joinGap, 0))) // or every worker would bind the targets
 	ctx, abort := context.WithCancelCause(ctx)
 	newOpener := func() opener { return &registryOpener{set: registry.NewSet(), sweep: sw, timeout: run.Timeout} }
 	w := s.newRunWorkers(sw, run, newOpener, s.metrics.countPoints, abort)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/worker"
+
+	"github.com/warpsweep/warpsweep/internal/base/intmath"
 )
 
 const (
@@ -19,6 +21,9 @@ const (
 	batchesPerTurn = 4
 	// pollGrace is how long a slot waits for a poll's answer. After that, the queue counts as empty.
 	pollGrace = 500 * time.Millisecond
+	// A queue has a poller for each slotsPerPoller, so that a distant server keeps a large machine busy.
+	slotsPerPoller = 8
+	maxPollers     = 8
 )
 
 // A rota shares some slots among task queues. A queue is polled only when a slot is free, so batches
@@ -37,14 +42,13 @@ type rota struct {
 	turnTime  time.Duration
 }
 
-// A PollGate is the [worker.SlotSupplier] of one task queue, which must have one poller.
+// A PollGate is the [worker.SlotSupplier] of one task queue.
 type PollGate struct {
-	rota    *rota
-	granted chan *permit
+	rota *rota
 
 	// The rota's mutex guards these.
-	waiting   bool
-	polling   *permit
+	waiting   []chan *permit
+	polls     int
 	empty     bool
 	lastGrant int
 }
@@ -52,14 +56,14 @@ type PollGate struct {
 // A permit lasts from the start of a poll to the end of the activity that it brings.
 type permit struct {
 	began   time.Time
+	polling bool
 	hasSlot bool
-	hasTask bool
 }
 
 func (r *rota) join() *PollGate {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	g := &PollGate{rota: r, granted: make(chan *permit, 1)}
+	g := &PollGate{rota: r}
 	r.queues = slices.Insert(r.queues, rand.IntN(len(r.queues)+1), g)
 	return g
 }
@@ -86,9 +90,9 @@ func (r *rota) next() (next *PollGate) {
 	}
 	seated := 0
 	for _, g := range r.queues {
-		ready := g.waiting && g.polling == nil
+		ready := len(g.waiting) > 0
 		switch {
-		case g.empty && ready:
+		case g.empty && ready && g.polls == 0:
 			return g
 		case g.empty || seated == Seats:
 			continue
@@ -101,14 +105,15 @@ func (r *rota) next() (next *PollGate) {
 }
 
 func (r *rota) grant(g *PollGate) {
-	p := &permit{began: time.Now()}
+	p := &permit{began: time.Now(), polling: true}
 	r.setSlot(p, !g.empty)
 	r.grants++
-	g.waiting, g.polling, g.lastGrant = false, p, r.grants
-	g.granted <- p
+	g.polls++
+	g.waiting[0] <- p
+	g.waiting, g.lastGrant = g.waiting[1:], r.grants
 	time.AfterFunc(pollGrace, func() {
 		r.update(func() {
-			if g.polling == p {
+			if p.polling {
 				g.empty = true
 				r.setSlot(p, false)
 			}
@@ -126,6 +131,11 @@ func (r *rota) setSlot(p *permit, hasSlot bool) {
 	p.hasSlot = hasSlot
 }
 
+// Pollers is how many the queue should have.
+func (g *PollGate) Pollers() int {
+	return min(intmath.CeilDiv(g.rota.slots, slotsPerPoller), maxPollers)
+}
+
 // Leave gives up the queue's place. Its activities keep their slots until they end.
 func (g *PollGate) Leave() {
 	r := g.rota
@@ -134,17 +144,19 @@ func (g *PollGate) Leave() {
 
 // ReserveSlot waits until the queue may be polled.
 func (g *PollGate) ReserveSlot(ctx context.Context, _ worker.SlotReservationInfo) (*worker.SlotPermit, error) {
-	g.rota.update(func() { g.waiting = true })
+	granted := make(chan *permit, 1)
+	g.rota.update(func() { g.waiting = append(g.waiting, granted) })
 	select {
-	case p := <-g.granted:
+	case p := <-granted:
 		return &worker.SlotPermit{UserData: p}, nil
 	case <-ctx.Done():
 	}
 	g.rota.update(func() {
-		if !g.waiting {
-			g.end(<-g.granted)
+		if i := slices.Index(g.waiting, granted); i >= 0 {
+			g.waiting = slices.Delete(g.waiting, i, i+1)
+		} else {
+			g.end(<-granted)
 		}
-		g.waiting = false
 	})
 	return nil, ctx.Err()
 }
@@ -156,8 +168,9 @@ func (*PollGate) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit {
 func (g *PollGate) MarkSlotUsed(info worker.SlotMarkUsedInfo) {
 	p := info.Permit().UserData.(*permit)
 	g.rota.update(func() {
-		g.polling, g.empty = nil, time.Since(p.began) >= pollGrace
-		p.began, p.hasTask = time.Now(), true
+		g.polls--
+		g.empty = time.Since(p.began) >= pollGrace
+		p.began, p.polling = time.Now(), false
 		g.rota.setSlot(p, true)
 	})
 }
@@ -170,10 +183,11 @@ func (g *PollGate) ReleaseSlot(info worker.SlotReleaseInfo) {
 func (g *PollGate) end(p *permit) {
 	r := g.rota
 	r.setSlot(p, false)
-	if p.hasTask {
-		r.turnTime = max(r.turnTime, batchesPerTurn*time.Since(p.began))
+	if p.polling {
+		g.polls--
+		g.empty, p.polling = true, false
 	} else {
-		g.polling, g.empty = nil, true
+		r.turnTime = max(r.turnTime, batchesPerTurn*time.Since(p.began))
 	}
 }
 

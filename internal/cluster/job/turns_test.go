@@ -34,8 +34,8 @@ const testBatchTime = 2 * time.Second
 // poll runs a queue whose server answers each poll after a delay, with a batch or with none.
 func (l *rotaLoad) poll(ctx context.Context, queue int, delay time.Duration, hasBatches bool) {
 	gate := l.pool.Gate(simulator)
-	l.pollers.Go(func() {
-		defer gate.Leave()
+	context.AfterFunc(ctx, gate.Leave)
+	poller := func() {
 		for {
 			permit, err := gate.ReserveSlot(ctx, nil)
 			if err != nil {
@@ -50,7 +50,10 @@ func (l *rotaLoad) poll(ctx context.Context, queue int, delay time.Duration, has
 				}
 			})
 		}
-	})
+	}
+	for range gate.Pollers() {
+		l.pollers.Go(poller)
+	}
 }
 
 func (l *rotaLoad) evaluate(queue int) {
@@ -107,6 +110,20 @@ func TestEmptyQueuesKeepNoSlotAndStillGetTheirBatches(t *testing.T) {
 		ofBusy := len(slices.DeleteFunc(slices.Clone(l.order), func(queue int) bool { return queue != busy }))
 		if ofSeldom := len(l.order) - ofBusy; ofBusy < int(lasts/testBatchTime)*95/100 || ofSeldom < 18 {
 			t.Errorf("the busy queue got %d batches, and the other %d", ofBusy, ofSeldom)
+		}
+	})
+}
+
+func TestADistantServerKeepsManySlotsBusy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const slots, lasts = 64, time.Minute
+		ctx, cancel := context.WithTimeout(t.Context(), lasts)
+		defer cancel()
+		l := rotaLoad{pool: NewSlotPool(t.Context(), slots)}
+		l.poll(ctx, 0, 100*time.Millisecond, true)
+		l.pollers.Wait()
+		if ideal := int(slots * lasts / testBatchTime); l.maxHeld > slots || len(l.order) < ideal*9/10 {
+			t.Errorf("it held up to %d batches, and did %d of %d", l.maxHeld, len(l.order), ideal)
 		}
 	})
 }
