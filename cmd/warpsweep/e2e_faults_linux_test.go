@@ -10,14 +10,16 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 )
 
 var (
-	faultsOfEachKind = flag.Int("faults-of-each-kind", 1, "how often the fault runs inflict each of their 8 kinds of fault")
-	faultSeed        = flag.Uint64("fault-seed", 1, "decides the order of the faults, which come together, and whom they hit")
+	faultsOfEachKind = flag.Int("faults-of-each-kind", 1,
+		"how often each fault run inflicts each of 8 kinds of fault; above 1, it also has 6 kinds for compilers and browsers")
+	faultSeed = flag.Uint64("fault-seed", 1, "decides the order of the faults, which come together, and whom they hit")
 )
 
 // faultSweep's points wait until the folder holds hurryFile. One in 97 fails of its
@@ -54,8 +56,8 @@ var faults = []fault{
 	{"kill -9 of a worker", "a worker", 0, func(r *faultRun, worker int) func() {
 		r.evaluated += r.fleet[worker].evaluated()
 		r.fleet[worker].signal(os.Kill).wait(killed)
-		r.fleet[worker] = nil
-		return func() { r.fleet[worker] = r.startWorker(r.env, "worker", "--allow-commands") }
+		r.setWorker(worker, nil)
+		return func() { r.setWorker(worker, r.startWorker(r.env, "worker", "--allow-commands", "--cores", "1")) }
 	}},
 	// Its batch goes to another after 10 seconds, and it wakes to store rows that are there already.
 	{"a frozen worker", "another worker", 14 * time.Second, func(r *faultRun, worker int) func() {
@@ -79,7 +81,8 @@ var faults = []fault{
 		return r.onceNoticed(r.medium.fill(r.fleet))
 	}},
 	{"a truncated batch", "a batch", 0, func(r *faultRun, _ int) func() {
-		r.medium.truncateABatch(r.id, r.random.Float64())
+		share := r.random.Float64()
+		r.eventually("a batch is truncated", func() bool { return r.medium.truncateABatch(r.id, share) == nil })
 		return func() {}
 	}},
 	{"the index deleted", "the index", 0, func(r *faultRun, _ int) func() {
@@ -98,10 +101,24 @@ type faultRun struct {
 
 	server       *outsideCluster
 	fleet        []*watchedWorker // a dead one is nil
+	fleetMu      sync.Mutex       // held to change the fleet, or to read it from another goroutine
 	frozen       *process
 	client       *process
 	indexDeleted bool
 	evaluated    int // by workers that have been killed
+}
+
+func (r *faultRun) setWorker(i int, w *watchedWorker) {
+	r.fleetMu.Lock()
+	defer r.fleetMu.Unlock()
+	r.fleet[i] = w
+}
+
+// workers returns those that are alive.
+func (r *faultRun) workers() []*watchedWorker {
+	r.fleetMu.Lock()
+	defer r.fleetMu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.fleet), func(w *watchedWorker) bool { return w == nil })
 }
 
 func TestFaultsLoseNoRowAndRepeatNone(t *testing.T) {
@@ -116,7 +133,7 @@ func TestFaultsLoseNoRowAndRepeatNone(t *testing.T) {
 			w.write("point.sh", faultProgram)
 			r := &faultRun{workspace: w, medium: mediumFor(w), random: rand.New(rand.NewPCG(*faultSeed, 0)), server: startDurableCluster(t)}
 			calm := append(r.server.env(), "HERE="+w.dir, "WARPSWEEP_STORE=calm")
-			r.env = slices.Concat(calm, r.medium.env())
+			r.env = slices.Concat(calm, r.medium.env(), []string{"WARPSWEEP_COMPACT_AFTER=4", "WARPSWEEP_CACHE=off"})
 
 			// An earlier sweep has a tenth of the points, so that the workers need the index.
 			w.write(hurryFile, "")
@@ -127,11 +144,16 @@ func TestFaultsLoseNoRowAndRepeatNone(t *testing.T) {
 			began := time.Now()
 			r.fleet = w.startFleet(r.env, 3)
 			r.id = w.start(r.env, "run", sweepFile, "--detach", "--json").wait(exitDone).result().ID
+			awaitOthers := func() int { return 0 }
+			if *faultsOfEachKind > 1 {
+				awaitOthers = r.harmCompilersAndBrowsers(calm)
+			}
 			for _, round := range r.schedule() {
 				r.recover()
 				t.Logf("%4.0f s: %s", time.Since(began).Seconds(), r.inflict(round))
 			}
 			r.recover()
+			count += awaitOthers()
 			w.write(hurryFile, "")
 			got := r.client.wait(exitDone).result()
 			for _, worker := range r.fleet {
@@ -140,6 +162,9 @@ func TestFaultsLoseNoRowAndRepeatNone(t *testing.T) {
 			}
 			t.Logf("%d faults in %.0f s: %d rows, %v; %d evaluations for the %d points that were not reused",
 				count, time.Since(began).Seconds(), got.Done, got.ByStatus, r.evaluated, points*9/10)
+			if !r.medium.wasCompacted(r.id) {
+				t.Error("no compaction ran")
+			}
 			r.verify(calm, points)
 		})
 	}
@@ -153,12 +178,12 @@ func (r *faultRun) runCalmly(env []string, files ...string) {
 	worker.signal(syscall.SIGTERM).wait(exitDone)
 }
 
-// schedule shuffles the faults into rounds of up to three. A short run takes as many together as it can.
+// schedule shuffles the faults into rounds of up to four. A short run takes as many together as it can.
 func (r *faultRun) schedule() (rounds [][]fault) {
 	all := slices.Repeat(faults, *faultsOfEachKind)
 	r.random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	for len(all) > 0 {
-		size := 1 + r.random.IntN(3)
+		size := 1 + r.random.IntN(4)
 		if *faultsOfEachKind == 1 {
 			size = len(faults) / 2
 		}
@@ -236,9 +261,13 @@ func (r *faultRun) onceNoticed(fix func()) func() {
 }
 
 // exported gives every column of every row, but for the time of day at which it was measured.
-func (r *faultRun) exported(env []string) (rows []map[string]any) {
-	r.start(env, "export", "faulty", "-o", "rows.json").wait(exitDone)
-	r.must(json.Unmarshal(r.read("rows.json"), &rows))
+func (r *faultRun) exported(env []string, name string) []map[string]any {
+	r.start(env, "export", name, "-o", "rows.json").wait(exitDone)
+	return r.readRows("rows.json")
+}
+
+func (r *faultRun) readRows(file string) (rows []map[string]any) {
+	r.must(json.Unmarshal(r.read(file), &rows))
 	for _, row := range rows {
 		delete(row, "measured_at_s")
 	}
@@ -246,7 +275,7 @@ func (r *faultRun) exported(env []string) (rows []map[string]any) {
 }
 
 func (r *faultRun) verify(calm []string, points int) {
-	got, want := r.exported(r.env), r.exported(calm)
+	got, want := r.exported(r.env, "faulty"), r.exported(calm, "faulty")
 	if len(got) != points || len(want) != points {
 		r.Fatalf("%d points have %d rows, and %d in the calm run", points, len(got), len(want))
 	}
@@ -261,9 +290,8 @@ func (r *faultRun) verify(calm []string, points int) {
 		}
 	}
 
-	// The truncated batches are still there, and are all that is amiss.
-	r.start(r.env, "check").wait(exitFailed)
-	r.start(r.env, "check", "--repair").wait(exitDone)
+	// Truncated batches are still there, unless a compaction had already copied them.
+	r.Logf("%s", &r.start(r.env, "check", "--repair").wait(exitDone).stdout)
 	r.start(r.env, "check").wait(exitDone)
 	if got := r.start(r.env, "resume", "faulty", "--json").wait(exitDone).result(); got.Evaluated != 0 || got.Done != points {
 		r.Errorf("after the repair, resume gave %+v", got)

@@ -8,23 +8,27 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sys/unix"
 
+	"github.com/warpsweep/warpsweep/internal/store/blob"
 	"github.com/warpsweep/warpsweep/internal/store/blob/blobtest"
 )
 
-// A medium holds a store, and can be harmed. The last two work even while it is cut off or full.
+// A medium holds a store, and can be harmed. The last three work even while it is cut off or full.
 type medium interface {
 	env() []string
 	cutOff() (fix func())
 	fill(fleet []*watchedWorker) (fix func())
-	// truncateABatch cuts in half the batch that is so far through the sweep's list of them.
-	truncateABatch(sweepID string, share float64)
+	// truncateABatch cuts in half the batch that is so far through the sweep's list of them. It fails if a compaction has just deleted that.
+	truncateABatch(sweepID string, share float64) error
 	deleteIndex()
+	wasCompacted(sweepID string) bool
 }
 
 // A folderMedium is reached through a link, which stands for a mount.
@@ -65,15 +69,21 @@ func (m folderMedium) fill(fleet []*watchedWorker) func() {
 	return func() { limit(usual.Cur) }
 }
 
-func (m folderMedium) truncateABatch(sweepID string, share float64) {
+func (m folderMedium) truncateABatch(sweepID string, share float64) error {
 	batches := m.glob("disk/sweeps/" + sweepID + "/batches/*/*.arrow")
 	path := batches[int(share*float64(len(batches)))]
 	info, err := os.Stat(path)
-	m.must(err)
-	m.must(os.Truncate(path, info.Size()/2))
+	if err != nil {
+		return err
+	}
+	return os.Truncate(path, info.Size()/2)
 }
 
 func (m folderMedium) deleteIndex() { m.each("disk/local/index.sqlite*", os.RemoveAll) }
+
+func (m folderMedium) wasCompacted(sweepID string) bool {
+	return len(m.glob("disk/sweeps/"+sweepID+"/"+blob.FenceName)) > 0
+}
 
 // A bucketMedium is SeaweedFS, behind a proxy that can drop connections or refuse writes.
 type bucketMedium struct {
@@ -125,18 +135,27 @@ func (m *bucketMedium) fill([]*watchedWorker) func() {
 	return func() { m.full.Store(false) }
 }
 
-func (m *bucketMedium) truncateABatch(sweepID string, share float64) {
+func (m *bucketMedium) truncateABatch(sweepID string, share float64) error {
 	client, bucket := m.server.Client(), new(blobtest.S3Bucket)
 	listed, err := client.ListObjectsV2(m.Context(), &s3.ListObjectsV2Input{Bucket: bucket, Prefix: new(bucketPrefix + "/sweeps/" + sweepID + "/batches/")})
 	m.must(err)
-	key := listed.Contents[int(share*float64(len(listed.Contents)))].Key
+	batches := slices.DeleteFunc(listed.Contents, func(o types.Object) bool { return !strings.HasSuffix(*o.Key, ".arrow") })
+	key := batches[int(share*float64(len(batches)))].Key
 	object, err := client.GetObject(m.Context(), &s3.GetObjectInput{Bucket: bucket, Key: key})
-	m.must(err)
+	if err != nil {
+		return err
+	}
 	defer func() { _ = object.Body.Close() }()
 	data, err := io.ReadAll(object.Body)
 	m.must(err)
 	_, err = client.PutObject(m.Context(), &s3.PutObjectInput{Bucket: bucket, Key: key, Body: bytes.NewReader(data[:len(data)/2])})
-	m.must(err)
+	return err
 }
 
 func (m *bucketMedium) deleteIndex() { m.each("cache/warpsweep/*/index.sqlite*", os.RemoveAll) }
+
+func (m *bucketMedium) wasCompacted(sweepID string) bool {
+	key := bucketPrefix + "/sweeps/" + sweepID + "/" + blob.FenceName
+	_, err := m.server.Client().HeadObject(m.Context(), &s3.HeadObjectInput{Bucket: new(blobtest.S3Bucket), Key: &key})
+	return err == nil
+}

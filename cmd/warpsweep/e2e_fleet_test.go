@@ -43,21 +43,27 @@ func (w *watchedWorker) isHealthy() bool {
 }
 
 // metric adds up the series whose names and labels begin with the prefix.
-func (w *watchedWorker) metric(prefix string) (sum float64) {
+func (w *watchedWorker) metric(prefix string) float64 {
 	_, body := w.ask("/metrics")
-	for line := range strings.Lines(body) {
+	return sumOf(body, prefix)
+}
+
+func sumOf(metrics, prefix string) (sum float64) {
+	for line := range strings.Lines(metrics) {
 		if fields := strings.Fields(line); strings.HasPrefix(line, prefix) {
-			value, err := strconv.ParseFloat(fields[len(fields)-1], 64)
-			w.must(err)
+			value, _ := strconv.ParseFloat(fields[len(fields)-1], 64) // Prometheus's own library wrote it
 			sum += value
 		}
 	}
 	return sum
 }
 
-func (w *watchedWorker) evaluated() int {
-	return int(w.metric(`warpsweep_points_total{origin="evaluated"`))
+func pointsOf(target string) string {
+	return `warpsweep_points_total{origin="evaluated",target="` + target + `"`
 }
+
+// evaluated counts the points of commands.
+func (w *watchedWorker) evaluated() int { return int(w.metric(pointsOf("command"))) }
 
 func (w *watchedWorker) holdsABatch() bool {
 	return w.metric(`warpsweep_activities_running{activity="Evaluate"`) > 0

@@ -30,7 +30,7 @@ import (
 // scriptedActivities is a double that leads the workflows down every path. Target 0
 // has a list long enough to continue as new. Target 1, a prior, has a fault that
 // passes, a lost worker, batches cut short, and a gap. Target 2 is searched. The
-// sweep "doomed" cannot succeed, and "timed" lasts until its deadline.
+// sweep "doomed" cannot succeed, and "timed" lasts until its deadline. "wide" has enough slots for bundles, and loses a worker.
 type scriptedActivities struct {
 	sweep              string
 	finishes, proposed atomic.Int64
@@ -58,6 +58,9 @@ func (s *scriptedActivities) registerOn(w worker.Worker, target int) {
 
 func (s *scriptedActivities) plan(_ context.Context, plan payload.Plan) (payload.Planned, error) {
 	list := payload.List{ID: "list", Points: []int{1300, 300, 0}[plan.Target]}
+	if s.sweep == "wide" {
+		return payload.Planned{List: payload.List{ID: "list", Points: 200}, Fingerprint: "fingerprint", Slots: 72, Workers: 9}, nil
+	}
 	return payload.Planned{List: list, Fingerprint: "fingerprint", Slots: 1, Settled: s.finishes.Load() > 0 && plan.Target != 1}, nil
 }
 
@@ -66,6 +69,10 @@ func (s *scriptedActivities) evaluate(ctx context.Context, target int, batch pay
 	switch {
 	case s.sweep == "doomed":
 		return payload.Stored{}, temporal.NewApplicationError("the store is read-only", payload.PermanentFault)
+	case s.sweep == "wide" && batch.From == 20 && batch.Losses == 0:
+		return payload.Stored{}, activity.ErrResultPending
+	case s.sweep == "wide":
+		return payload.Stored{Points: points, Busy: time.Duration(points) * each}, nil
 	case s.sweep != "eventful":
 		time.Sleep(100 * time.Millisecond)
 	case target == 1 && batch.From == 0 && activity.GetInfo(ctx).Attempt == 1:
@@ -105,7 +112,7 @@ func (r recorder) saveRun(name string) {
 // recordScripted saves the histories of what real sweeps seldom do, or take long to.
 func (r recorder) recordScripted() {
 	r.withServer(r.TempDir(), func(c client.Client) {
-		for _, name := range []string{"eventful", "doomed", "timed"} {
+		for _, name := range []string{"eventful", "doomed", "timed", "wide"} {
 			recordSweep(r.histories, c, name)
 		}
 	})
