@@ -119,6 +119,22 @@ func TestWebGPUInChromium(t *testing.T) {
 		}
 	})
 
+	t.Run("another GPU cannot pass for the one that joined", func(t *testing.T) {
+		page.Run(`Object.defineProperty(GPUAdapterInfo.prototype, "description", {get: () => "Swapped", configurable: true})`)
+		infos, err := webgpu.BrowserAPI.Remote.Devices()
+		testenv.Must(t, err)
+		link, err := webgpu.BrowserAPI.Remote.Take(t.Context(), infos[0])
+		testenv.Must(t, err)
+		_, _, err = link.Open()
+		link.Release()
+		if err == nil {
+			t.Fatal("it opened")
+		}
+		page.Await("Swapped")
+		page.Run("(document.body.textContent = '', location.reload())")
+		page.Await("Joined")
+	})
+
 	// SwiftShader cannot be reset, so a wait that never ends stands for a real GPU that hangs until it is.
 	t.Run("a GPU that hangs is its own point's timeout", func(t *testing.T) {
 		page.Run(`GPUBuffer.prototype.mapAsync = ((map) => function (...range) {

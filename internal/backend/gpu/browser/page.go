@@ -57,6 +57,9 @@ func (p *page) receive() {
 		if err != nil {
 			return
 		}
+		if len(message) == 0 {
+			continue
+		}
 		select {
 		case p.replies <- message:
 		default:

@@ -11,7 +11,7 @@ import (
 )
 
 // Each message is a header's length, as four little-endian bytes, then the header as JSON, then a payload.
-// A page sends a hello, and then only a reply to each request that wants one.
+// A page sends a hello, and then only a reply to each request that wants one, and empty messages to keep the connection alive.
 
 const (
 	// MaxPayloadBytes bounds what one call carries each way.

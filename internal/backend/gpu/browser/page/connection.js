@@ -4,6 +4,8 @@ import { Failure } from "./runner.js";
 
 const LENGTH_BYTES = 4;
 const MAX_REASON_LENGTH = 4000;
+/** Only sending shows that the other end has gone without a word, as when its machine slept. */
+const KEEP_ALIVE_MS = 5000;
 const NO_BYTES = new Uint8Array(0);
 
 /** @param {unknown} header */
@@ -76,6 +78,10 @@ export async function obey(runners, hello, notices) {
     socket.send(failed ? encode(describe(error)) : encode({ value: returned?.value }, returned?.bytes));
   }
 
+  const keepAlive = setInterval(
+    () => greeted && socket.readyState === WebSocket.OPEN && socket.send(NO_BYTES),
+    KEEP_ALIVE_MS,
+  );
   /** @type {number} */
   const code = await new Promise((resolve) => {
     document.addEventListener("visibilitychange", () => resolve(0), { signal });
@@ -87,6 +93,7 @@ export async function obey(runners, hello, notices) {
     };
   });
   ending.abort();
+  clearInterval(keepAlive);
   socket.close();
   noteRunning("");
   for (const device of devices.values()) device.close();

@@ -32,10 +32,11 @@ export function nameGPU(gl) {
   const debug = gl.getExtension("WEBGL_debug_renderer_info");
   const renderer = String(gl.getParameter(debug?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER));
   const vendor = String(gl.getParameter(debug?.UNMASKED_VENDOR_WEBGL ?? gl.VENDOR));
+  // A PCI id stays, but for SwiftShader's: on Windows it alone tells apart GPUs called "AMD Radeon(TM) Graphics".
   const name = renderer
     .replace(/^ANGLE \([^,]*, (.*?)(, [^,]*)?\)(, or similar)?$/, "$1")
     .replace(/^Vulkan [\d.]+ \((.*)\)$/, "$1")
-    .replace(/^ANGLE Metal Renderer: | \(0x[\dA-F]+\)| Direct3D.*|, or similar$/gi, "");
+    .replace(/^ANGLE Metal Renderer: | \(0x0000C0DE\)| Direct3D.*|, or similar$/gi, "");
   return {
     name,
     vendor: /\((.*)\)/.exec(vendor)?.[1] ?? vendor,
@@ -47,3 +48,12 @@ export function nameGPU(gl) {
 
 /** What follows the # of the link, which a browser sends to no server: token, and optionally name and clock. */
 export const settings = new URLSearchParams(location.hash.slice(1));
+
+/**
+ * A browser may offer another GPU at any time, as after a crash. Its rows must not pass for those of the one that joined.
+ * Throwing from open ends the connection, and the page joins again with what it has now.
+ * @param {unknown} found @param {unknown} joined
+ */
+export function requireSameGPU(found, joined) {
+  if (JSON.stringify(found) !== JSON.stringify(joined)) throw new Error("the browser now offers another GPU or timer");
+}

@@ -1,5 +1,5 @@
 // The WebGL runner. Its Go half, package webgl, explains what each method takes.
-import { clockStepNs, nameGPU, settings } from "./runner.js";
+import { clockStepNs, nameGPU, requireSameGPU, settings } from "./runner.js";
 import { Context } from "./webgl_context.js";
 import { Flusher, prepareTrivialDraw } from "./webgl_shaders.js";
 import { Timer, resultOf } from "./webgl_timer.js";
@@ -16,6 +16,12 @@ const QUERY_STEP_NS = 1000;
 /** Cleared if the GPU has no timer, or one that gives only zeros, as some phones' drivers do. */
 let trustQueries = settings.get("clock") !== "page";
 
+/** @type {unknown} */
+let joinedAs;
+
+/** @param {Context} context */
+const identify = ({ gl }) => [nameGPU(gl), Boolean(gl.getExtension("EXT_disjoint_timer_query_webgl2"))];
+
 /** @type {Runner} */
 export const webgl = {
   name: "webgl",
@@ -24,13 +30,18 @@ export const webgl = {
     const context = new Context();
     try {
       const { gl, features } = context;
+      joinedAs = identify(context);
       const limits = Object.fromEntries(LIMITS.map((name) => [name, gl.getParameter(gl[name])]));
       return { ...nameGPU(gl), ...(await testTimer(context)), limits, features };
     } finally {
       context.close();
     }
   },
-  open: async () => methodsOf(new Context()),
+  async open() {
+    const context = new Context();
+    requireSameGPU(identify(context), joinedAs);
+    return methodsOf(context);
+  },
 };
 
 /** Learns whether the GPU's timer works, or else the cost of waiting for a draw. @param {Context} context */

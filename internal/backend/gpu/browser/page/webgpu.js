@@ -1,5 +1,5 @@
 // The WebGPU runner. Its Go half is in package webgpu.
-import { Failure, nameGPU } from "./runner.js";
+import { Failure, nameGPU, requireSameGPU } from "./runner.js";
 import { readMapped, testTimer, timerOf } from "./webgpu_timer.js";
 
 const LIMITS = [
@@ -17,7 +17,21 @@ const LIMITS = [
   "maxUniformBuffersPerShaderStage",
 ];
 const FEATURES = ["timestamp-query", "shader-f16", "subgroups"];
+/** No browser coarsens its clock more. */
+const MAX_CLOCK_STEP_NS = 100e6;
 const READ_BYTES = 16 << 20;
+
+/** @type {unknown} */
+let joinedAs;
+
+/** @param {GPUAdapter} adapter */
+const identify = ({ info, features }) => [
+  info.vendor,
+  info.architecture,
+  info.description,
+  info.isFallbackAdapter,
+  features.has("timestamp-query"),
+];
 
 /** @type {Runner} */
 export const webgpu = {
@@ -25,6 +39,7 @@ export const webgpu = {
   title: "WebGPU",
   async about() {
     const { adapter, device } = await request();
+    joinedAs = identify(adapter);
     try {
       const timer = await testTimer(device);
       return { ...nameAdapter(adapter), ...timer, limits: limitsOf(device), features: [...device.features] };
@@ -32,7 +47,11 @@ export const webgpu = {
       device.destroy();
     }
   },
-  open: async () => methodsOf((await request()).device),
+  async open() {
+    const { adapter, device } = await request();
+    requireSameGPU(identify(adapter), joinedAs);
+    return methodsOf(device);
+  },
 };
 
 /** @param {{limits: Record<string, number>}} holder */
@@ -185,7 +204,9 @@ function methodsOf(device) {
     },
     async time(launch) {
       const { stamps, waitedNs } = await scoped("invalid", () => timer.time(recorderOf(launch)));
-      return { value: stamps.length > 0 ? Number(stamps[1] - stamps[0]) : waitedNs };
+      const ns = stamps[0] ? Number(stamps[1] - stamps[0]) : NaN;
+      // The counter may reset, or miss a write. The wait is then the honest bound, and a median ignores a rare one.
+      return { value: ns >= 0 && ns <= waitedNs + MAX_CLOCK_STEP_NS ? ns : waitedNs };
     },
   };
 }
