@@ -19,8 +19,12 @@ const (
 	// A turn ends after minTurn, or after batchesPerTurn times its longest batch, which may have had to open a back end.
 	minTurn        = 5 * time.Second
 	batchesPerTurn = 4
-	// pollGrace is how long a slot waits for a poll's answer. After that, the queue counts as empty.
-	pollGrace = 500 * time.Millisecond
+	// A slot waits for a poll's answer for graceFactor times the quickest of the recent ones, within
+	// these bounds. After that, the queue counts as empty. A slow server must not make them all seem so.
+	minPollGrace = 500 * time.Millisecond
+	maxPollGrace = 5 * time.Second
+	graceFactor  = 4
+	recentPolls  = 8
 	// A queue has a poller for each slotsPerPoller, so that a distant server keeps a large machine busy.
 	slotsPerPoller = 8
 	maxPollers     = 8
@@ -40,6 +44,8 @@ type rota struct {
 	grants    int
 	turnBegan time.Time
 	turnTime  time.Duration
+	// pollTimes holds how long the latest polls that brought a task took.
+	pollTimes []time.Duration
 }
 
 // A PollGate is the [worker.SlotSupplier] of one task queue.
@@ -111,7 +117,7 @@ func (r *rota) grant(g *PollGate) {
 	g.polls++
 	g.waiting[0] <- p
 	g.waiting, g.lastGrant = g.waiting[1:], r.grants
-	time.AfterFunc(pollGrace, func() {
+	time.AfterFunc(r.pollGrace(), func() {
 		r.update(func() {
 			if p.polling {
 				g.empty = true
@@ -119,6 +125,13 @@ func (r *rota) grant(g *PollGate) {
 			}
 		})
 	})
+}
+
+func (r *rota) pollGrace() time.Duration {
+	if len(r.pollTimes) == 0 {
+		return minPollGrace
+	}
+	return min(max(graceFactor*slices.Min(r.pollTimes), minPollGrace), maxPollGrace)
 }
 
 func (r *rota) setSlot(p *permit, hasSlot bool) {
@@ -167,11 +180,13 @@ func (*PollGate) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit {
 // MarkSlotUsed notes that a poll has brought a task.
 func (g *PollGate) MarkSlotUsed(info worker.SlotMarkUsedInfo) {
 	p := info.Permit().UserData.(*permit)
-	g.rota.update(func() {
+	r := g.rota
+	r.update(func() {
 		g.polls--
-		g.empty = time.Since(p.began) >= pollGrace
+		g.empty = false
+		r.pollTimes = append(r.pollTimes[max(len(r.pollTimes)+1-recentPolls, 0):], time.Since(p.began))
 		p.began, p.polling = time.Now(), false
-		g.rota.setSlot(p, true)
+		r.setSlot(p, true)
 	})
 }
 

@@ -127,3 +127,21 @@ func TestADistantServerKeepsManySlotsBusy(t *testing.T) {
 		}
 	})
 }
+
+func TestASlowServerDoesNotMakeAWorkerHoardBatches(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
+		defer cancel()
+		l := rotaLoad{pool: NewSlotPool(t.Context(), 1)}
+		for queue := range 11 {
+			l.poll(ctx, queue, 3*time.Second, true)
+		}
+		time.Sleep(time.Minute) // in which it learns how slow the server is
+		l.mu.Lock()
+		l.maxHeld = 0
+		l.mu.Unlock()
+		if l.pollers.Wait(); l.maxHeld != 1 {
+			t.Errorf("it held up to %d batches on one slot", l.maxHeld)
+		}
+	})
+}
