@@ -128,7 +128,7 @@ func (m *graphReader) addProduct(name string, inputRows int64, weights *onnxgrap
 
 var errShapes = errors.New("its shapes do not fit together")
 
-// addMatMul takes a batch of products as one launch with more rows of input.
+// addMatMul takes a batch of products as one launch with their matrices stacked, which has the same arithmetic and reads them all.
 func (m *graphReader) addMatMul(n *onnxgraph.Node) error {
 	x, w := n.Factors()
 	if w == nil || len(x.Shape) == 0 || len(w.Shape) == 0 || sizeOf(w) == 0 {
@@ -141,9 +141,7 @@ func (m *graphReader) addMatMul(n *onnxgraph.Node) error {
 	} else if n.Int("transB", 0) == 1 {
 		rows, cols = cols, rows
 	}
-	if more := sizeOf(w) - rows*cols; more > 0 && w.Stored != nil && !m.held[w.Stored] {
-		m.loose[schemeOf(w)] += more
-	}
+	rows *= onnxgraph.Elements(w.Shape[:max(last-1, 0)])
 	m.addProduct(fmt.Sprintf("matmul_%dx%d", rows, cols), sizeOf(n.Out[0])/rows, w, Matrix{Rows: rows, Cols: cols})
 	return nil
 }
