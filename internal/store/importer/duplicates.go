@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,7 +14,7 @@ import (
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
-// A duplicateRule picks one of a configuration's rows, which are in the order of the file.
+// A duplicateRule picks one of a configuration's rows, which are in the order of the file, or for the median in that of its objective.
 type duplicateRule func(rows []sweep.Row) sweep.Row
 
 var duplicateRules = map[string]duplicateRule{
@@ -27,7 +28,11 @@ func medianRow(rows []sweep.Row) sweep.Row {
 	timed := slices.DeleteFunc(slices.Clone(rows), func(row sweep.Row) bool { return row.Status != sweep.StatusOK || row.TimeUS == nil })
 	if len(timed) == 0 {
 		// With no times to go by, a row that succeeded still stands for those that failed.
-		return rows[max(slices.IndexFunc(rows, func(row sweep.Row) bool { return row.Status == sweep.StatusOK }), 0)]
+		succeeded := slices.DeleteFunc(slices.Clone(rows), func(row sweep.Row) bool { return row.Status != sweep.StatusOK })
+		if len(succeeded) == 0 {
+			return rows[0]
+		}
+		return succeeded[(len(succeeded)-1)/2]
 	}
 	var samples []float64
 	for _, row := range timed {
@@ -95,6 +100,9 @@ func (m *rowMaker) resolveDuplicates(g groups, choice string) error {
 			return fmt.Errorf("%s give different results for %.200s; if they are repeated measurements, add --duplicates median, first or last",
 				clash, rows[0].Config)
 		}
+		if choice == "median" {
+			m.sortByObjective(rows)
+		}
 		m.resolved[first], repeated, example = rule(rows), repeated+1, cmp.Or(example, clash)
 	}
 	if repeated > 0 {
@@ -104,4 +112,22 @@ func (m *rowMaker) resolveDuplicates(g groups, choice string) error {
 		m.notef("Rows that repeat an earlier one exactly are dropped: %d of them.", m.rows-len(g.firsts))
 	}
 	return nil
+}
+
+// sortByObjective goes by the file's first objective, if that is a metric. Rows that lack it come last.
+func (m *rowMaker) sortByObjective(rows []sweep.Row) {
+	at := slices.IndexFunc(m.typed, func(c typedColumn) bool { return m.objectiveColumns != nil && c.Name == m.objectiveColumns[0].name })
+	if at < 0 {
+		return
+	}
+	valueOf := func(row *sweep.Row) float64 {
+		switch value := m.typed[at].Value(row).(type) {
+		case float64:
+			return value
+		case int64:
+			return float64(value)
+		}
+		return math.Inf(1)
+	}
+	slices.SortStableFunc(rows, func(a, b sweep.Row) int { return cmp.Compare(valueOf(&a), valueOf(&b)) })
 }

@@ -56,6 +56,10 @@ type nsightReader struct {
 
 // readLaunches takes the text from the header on, which has so many lines above it.
 func (r *nsightReader) readLaunches(text []byte, linesAbove int) error {
+	// Lazy quotes would take the start of a number for all of it.
+	if last := text[bytes.LastIndexByte(text, '\n')+1:]; bytes.HasPrefix(last, []byte(`"`)) && bytes.Count(last, []byte(`"`))%2 == 1 {
+		return fmt.Errorf("line %d ends inside a field; was the report cut short?", linesAbove+1+bytes.Count(text, []byte("\n")))
+	}
 	limit := &io.LimitedReader{R: bytes.NewReader(text)}
 	records := &csvReader{records: newRecordReader(limit, ','), recordLimit: limit, titleLines: linesAbove}
 	records.records.ReuseRecord, records.records.LazyQuotes = false, true // the program's own output may follow

@@ -2,6 +2,8 @@ package importer
 
 import (
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/warpsweep/warpsweep/internal/results/column"
@@ -22,7 +24,11 @@ func isOptunaParameter(name string) bool { return strings.HasPrefix(name, "param
 func (s *sheet) asOptuna() error {
 	s.format, s.fromTuner, s.duplicates = formatOptuna, true, "median"
 	state := s.take("state")
+	var constraints cells
 	for _, c := range s.series {
+		if c.name == "system_attrs_constraints" {
+			constraints = c.cells
+		}
 		switch {
 		case isOptunaParameter(c.name):
 			c.role = column.RoleParameter
@@ -36,6 +42,17 @@ func (s *sheet) asOptuna() error {
 	return s.addVerdicts(func(row int) (sweep.Status, string, error) {
 		word := strings.TrimPrefix(state.at(row).text, "TrialState.")
 		status, err := s.verdictAt(row, "state", word, optunaStates)
+		if recorded := constraints.at(row).text; status == sweep.StatusOK && isInfeasible(recorded) {
+			return sweep.StatusInvalid, "the broken constraints " + recorded, nil
+		}
 		return status, "the state " + word, err
+	})
+}
+
+// isInfeasible reads a trial's constraints, as a tuple or a list. Optuna takes one above 0 as broken.
+func isInfeasible(constraints string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(constraints, func(r rune) bool { return strings.ContainsRune(`()[], "`, r) }), func(item string) bool {
+		value, err := strconv.ParseFloat(item, 64)
+		return err == nil && value > 0
 	})
 }

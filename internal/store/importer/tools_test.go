@@ -51,6 +51,13 @@ fill,0,gpu,,,Yes,,,,,,,4
 2,2,,,0 days 00:00:01,,FAIL
 3,3,5.0,7,0 days 00:00:02,64.0,COMPLETE
 `
+	optunaRepeats = `number,value,params_block,system_attrs_constraints,state
+0,1.5,64,"(-1.0,)",COMPLETE
+1,6.5,64,"(0.0,)",COMPLETE
+2,5.5,64,,COMPLETE
+3,0.5,32,"(-2.0, np.float64(3.0))",COMPLETE
+4,0.5,16,[inf],COMPLETE
+`
 	clblastJSON = `{"kernel_family": "xaxpy", "arg_n": "4096", "device": "gpu", "results": [{"kernel": "k", "time": 0.12, "parameters": {"WGS": 64}}]}`
 	jsonLines   = "{\"config\": {\"block\": 64}, \"time_ms\": 0.5}\r\n\n{\"config\": {\"block\": 128}, \"time_ms\": 0.4}\n{\"config\": {\"bl"
 )
@@ -88,6 +95,9 @@ func TestEachToolsFileIsRecognisedAndNoFailureHasATime(t *testing.T) {
 		{text: optunaCSV, format: formatOptuna, options: Options{Rename: map[string]string{"values_1": "GB/s"}}, objectives: "[min:values_0 max:GB/s]"},
 		{text: optunaCSV + "4,4,1.0,1,,64.0,PRUNED\n", format: formatOptuna, objectives: "[min:values_0 min:values_1]", columns: map[string][]any{
 			"status": {"ok", "invalid", "runtime_error"},
+		}},
+		{text: optunaRepeats, format: formatOptuna, objectives: "[min:value]", columns: map[string][]any{
+			"value": {5.5, 0.5, 0.5}, "status": {"ok", "invalid", "invalid"},
 		}},
 		{text: clblastJSON, format: formatCLBlast, columns: map[string][]any{"WGS": {64}, "arg_n": {4096}, "time_us": {120.0}}},
 		{text: jsonLines, format: formatJSONLines, columns: map[string][]any{"config_block": {64, 128}, "time_us": {500.0, 400.0}}},
@@ -170,6 +180,7 @@ func TestAWordThatMayMeanFailureIsRefused(t *testing.T) {
 		strings.Replace(cutlassCSV, "incorrect", "odd", 1):        `line 3: unknown disposition "odd"`,
 		strings.Replace(optunaCSV, "PRUNED", "ODD", 1):            `line 3: unknown state "ODD"`,
 		nsightDetails[:strings.Index(nsightDetails, `,"3,200"`)]:  "line 9 ends before its value",
+		nsightDetails[:strings.Index(nsightDetails, `,200"`)]:     "line 9 ends inside a field",
 		"{\"a\": 1}\n{\"a\": \n{\"a\": 2}\n":                      "line 2 is not a JSON object",
 	} {
 		if _, err := Read(strings.NewReader(text), Options{}); err == nil || !strings.Contains(err.Error(), want) {
