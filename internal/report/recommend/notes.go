@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 	"github.com/warpsweep/warpsweep/internal/search"
 	"github.com/warpsweep/warpsweep/internal/store"
 	"github.com/warpsweep/warpsweep/sweep"
@@ -31,6 +32,9 @@ func (m *model) notes(notes []string, spec *sweep.Spec, progress store.Progress)
 	if spec.Model != nil && spec.Model.Unmapped != nil {
 		note("%s", unmappedNote(spec.Model.Unmapped))
 	}
+	if slices.ContainsFunc(m.layers, (*layer).wasPacked) {
+		note(packedNote)
+	}
 	if spec.Layers == nil && spec.HasLayers() {
 		note("The sweep gives its layers no counts, so each counts once.")
 	}
@@ -45,6 +49,13 @@ func (m *model) notes(notes []string, spec *sweep.Spec, progress store.Progress)
 		}
 	}
 	return notes
+}
+
+const packedNote = "The file's weights are quantised already, so every error includes what that lost, even in fp16. " +
+	"To choose among schemes, start from unquantised weights or a config.json; to keep the file's, give a --max-error that admits it."
+
+func (l *layer) wasPacked() bool {
+	return slices.ContainsFunc(slices.Concat(l.leaders...), func(p *point) bool { return strings.Contains(p.row.Note, weightfile.EarlierErrorPhrase) })
 }
 
 func unmappedNote(operations []string) string {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/warpsweep/warpsweep/internal/host/testenv"
+	"github.com/warpsweep/warpsweep/internal/kernel/quant"
+	"github.com/warpsweep/warpsweep/internal/kernel/tensorfile/weightfile"
 	"github.com/warpsweep/warpsweep/sweep"
 )
 
@@ -19,14 +21,14 @@ func network(usableBytes int64) *table {
 	t := newTable("a")
 	t.Targets[0].MemoryBytes = usableBytes
 	tokens := sweep.Axis{Name: "tokens", Values: []any{int64(1), int64(8)}}
-	quant := sweep.Axis{Name: "quant", Values: []any{"fp16", "q8_0", "q4_0"}}
+	schemes := sweep.Axis{Name: "quant", Values: []any{"fp16", "q8_0", "q4_0"}}
 	gemv := sweep.Kernel{Builtin: "gemv", Size: map[string]int64{"rows": 1024, "cols": 1024}}
 	t.Spec = &sweep.Spec{
-		Name: "net", Axes: []sweep.Axis{{Name: "layer", Values: []any{"up", "head", "norm"}}, tokens, quant},
+		Name: "net", Axes: []sweep.Axis{{Name: "layer", Values: []any{"up", "head", "norm"}}, tokens, schemes},
 		Model: &sweep.ModelInfo{Options: []string{"fp16", "q8_0", "mixed"}, Unmapped: []string{"2 x Resize"}},
 		Layers: []sweep.Layer{
-			{Name: "up", Count: 4, Kernel: gemv, Axes: []sweep.Axis{tokens, quant}, Mixes: sweep.Mixes{"mixed": {"q4_0": 3, "q8_0": 1}}},
-			{Name: "head", Count: 1, Kernel: gemv, Axes: []sweep.Axis{quant}, LastToken: true, Mixes: sweep.Mixes{"mixed": {"q8_0": 1}}},
+			{Name: "up", Count: 4, Kernel: gemv, Axes: []sweep.Axis{tokens, schemes}, Mixes: sweep.Mixes{"mixed": {"q4_0": 3, "q8_0": 1}}},
+			{Name: "head", Count: 1, Kernel: gemv, Axes: []sweep.Axis{schemes}, LastToken: true, Mixes: sweep.Mixes{"mixed": {"q8_0": 1}}},
 			{Name: "norm", Count: 5, Kernel: sweep.Kernel{Builtin: "norm"}, Axes: []sweep.Axis{tokens}},
 		},
 	}
@@ -78,10 +80,8 @@ func TestEveryOptionHasItsRateMemoryAndErrorWhateverTheBudget(t *testing.T) {
 			t.Errorf("want %+v, got %s", want, shown)
 		}
 	}
-	var page strings.Builder
-	testenv.Must(t, r.Print(&page))
 	for _, want := range []string{"yes, but over the budget; 1.38x as fast as q8_0", "no; 0.95x as fast as fp16: in up", "2 x Resize", "against 210.0 us in fp16"} {
-		wantNote(t, []string{page.String()}, want)
+		wantNote(t, printed(t, r), want)
 	}
 }
 
@@ -97,6 +97,45 @@ func TestTheBestMixGivesUpSpeedToFit(t *testing.T) {
 			t.Errorf("with %d bytes: got %q, want %q", usableBytes, got, want)
 		}
 	}
+}
+
+func printed(t *testing.T, r *Recommendation) []string {
+	t.Helper()
+	var page strings.Builder
+	testenv.Must(t, r.Print(&page))
+	return []string{page.String()}
+}
+
+func TestChoicesThatDoNotFitSaySo(t *testing.T) {
+	wantNote(t, printed(t, network(5*mib).within(new(0.01))), "These choices do not fit: they need")
+}
+
+func TestTheBestMixNamesTheSchemeThatItsMemoryAssumesForTheEmbeddings(t *testing.T) {
+	table := network(100 * mib)
+	table.Spec.Model.Tensors = []sweep.Tensor{{Name: "embeddings", Rows: 1024, Cols: 1024, Count: 1}, {Name: "norms", Rows: 1, Cols: 1024, Count: 5, Quant: "fp16"}}
+	targets := table.within(new(0.01)).Targets
+	if one, eight := targets[0].Mix(), targets[1].Mix(); one != "all q8_0" || eight != "fp16 in up, q8_0 in head, with embeddings as in q8_0" {
+		t.Errorf("got %q and %q", one, eight)
+	}
+}
+
+func TestAPackedFilesErrorsAreExplained(t *testing.T) {
+	table := network(100 * mib)
+	if notes := table.within(nil).Notes; slices.Contains(notes, packedNote) {
+		t.Errorf("got %q", notes)
+	}
+	for i := range table.rows {
+		row := &table.rows[i]
+		row.BandwidthGBs = new(100.0)
+		if scheme, _ := row.Config.Lookup("quant"); scheme != nil {
+			row.Note = (&weightfile.Matrix{Header: weightfile.Header{Origin: quant.Q4_0}}).Note()
+			row.QuantError = new(map[any]float64{"fp16": 0.08, "q8_0": 0.081, "q4_0": 0.08}[scheme])
+		}
+	}
+	table.Spec.Model.Options = []string{"fp16", "q8_0", "q4_0"}
+	r := table.within(new(0.01))
+	wantNote(t, r.Notes, "quantised already")
+	wantNote(t, []string{r.Targets[0].Options[1].Why}, "as fast as q4_0: it moves 183% of the bytes")
 }
 
 func TestASlowerSchemePaysWhereTheFasterDoesNotFit(t *testing.T) {

@@ -54,8 +54,10 @@ type Target struct {
 	UsableBytes int64    `json:"usable_bytes,omitempty"`
 	Options     []Option `json:"options,omitzero"`
 	Whole
-	BaselineUS *float64 `json:"baseline_us"`
-	Launches   int64    `json:"launches"`
+	// TensorsScheme is the option that the totals assume for the weights outside the layers, if any follow one.
+	TensorsScheme string   `json:"tensors_scheme,omitempty"`
+	BaselineUS    *float64 `json:"baseline_us"`
+	Launches      int64    `json:"launches"`
 	// LaunchUS is the part of TimeUS that is launch cost.
 	LaunchUS *float64 `json:"launch_us"`
 	Layers   []Choice `json:"layers"`
@@ -63,6 +65,7 @@ type Target struct {
 	Caveats  []string `json:"caveats"`
 
 	fingerprint, architecture string
+	tensors                   []string // that follow TensorsScheme
 }
 
 // A Choice is a layer's fastest point within the budget whose scheme pays, unless the model fits only with a smaller one. Its times are for one launch.
@@ -197,6 +200,11 @@ func (m *model) target(position int, caveats []string) Target {
 	}
 	parts, option := m.bestMix(position)
 	t.Whole, t.BaselineUS = m.wholeOf(parts, option, position), m.baselineUS(position, m.layers...)
+	for _, tensor := range cmp.Or(m.spec.Model, new(sweep.ModelInfo)).Tensors {
+		if tensor.Quant == "" {
+			t.TensorsScheme, t.tensors = option.weights, append(t.tensors, tensor.Name)
+		}
+	}
 	for _, p := range parts {
 		c := m.choice(p, position)
 		t.Layers = append(t.Layers, c)

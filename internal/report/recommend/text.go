@@ -157,6 +157,9 @@ func (p *page) total(baseline string, target Target) {
 		total += fmt.Sprintf(", against %s us in %s: a speed-up of %s", timeCell(target.BaselineUS), baseline, timesCell(target.SpeedUp))
 	}
 	p.Linef("%s.", total)
+	if !target.mayFit() {
+		p.Linef("These choices do not fit: they need %s, and a program can have %s.", size(*target.MemoryBytes), size(target.UsableBytes))
+	}
 }
 
 // tuned leaves out the parameters that the sweep does not vary, and those that the scheme gives.

@@ -16,6 +16,9 @@ func (r *Recommendation) OptionsPage() *term.Page {
 	if r.Unmapped != nil {
 		p.Prose("Note: ", unmappedNote(r.Unmapped))
 	}
+	if slices.Contains(r.Notes, packedNote) {
+		p.Prose("Note: ", packedNote)
+	}
 	return &p.Page
 }
 
@@ -55,11 +58,11 @@ func (p *page) options(r *Recommendation, withMix bool) {
 			row(o.Scheme, o.Whole, o.Verdict())
 		}
 		if withMix && layered && target.TimeUS != nil {
-			verdict := "within the budget: " + target.Mix()
-			if !target.mayFit() {
-				verdict = "nothing within the budget fits"
+			if target.mayFit() {
+				row("best mix", target.Whole, "within the budget: "+target.Mix())
+			} else { // its memory is that of the fastest, and says nothing of how near the smallest comes
+				row("best mix", Whole{Fits: target.Fits}, "nothing within the budget fits")
 			}
-			row("best mix", target.Whole, verdict)
 		}
 	}
 	p.Table(t)
@@ -84,8 +87,16 @@ func (o Option) Verdict() string {
 	return yesOrNo(o.Pays) + "; " + o.Why
 }
 
-// Mix names the chosen weights' schemes, in the form "int8 in 5 layers, fp16 in head".
+// Mix names the chosen weights' schemes, in the form "int8 in 5 layers, fp16 in head, with embeddings as in int8".
 func (t Target) Mix() string {
+	mix := t.layersMix()
+	if t.TensorsScheme == "" || mix == "" || mix == "all "+t.TensorsScheme {
+		return mix
+	}
+	return fmt.Sprintf("%s, with %s as in %s", mix, strings.Join(t.tensors, " and "), t.TensorsScheme)
+}
+
+func (t Target) layersMix() string {
 	var schemes []string
 	layers := map[string][]string{}
 	for _, c := range t.Layers {

@@ -75,14 +75,19 @@ func overlap(faster, slower []part) bool {
 	return high != nil && low != nil && *high >= *low
 }
 
-func whyFaster(parts, rival []part) (cause, evidence string) {
+// shareOfBytes is the parts' memory traffic over the rival's, or nil if that is unknown.
+func shareOfBytes(parts, rival []part) *float64 {
 	traffic := func(p *point) *float64 {
 		if gbs := finite(p.row.BandwidthGBs); gbs != nil {
 			return new(*gbs * p.timeUS)
 		}
 		return nil
 	}
-	if share := ratio(sumOf(parts, traffic), sumOf(rival, traffic)); share != nil && *share < 1/minGain {
+	return ratio(sumOf(parts, traffic), sumOf(rival, traffic))
+}
+
+func whyFaster(parts, rival []part) (cause, evidence string) {
+	if share := shareOfBytes(parts, rival); share != nil && *share < 1/minGain {
 		return "bytes", fmt.Sprintf("it moves %.0f%% of the bytes", 100**share)
 	}
 	return "faster", ""
@@ -90,6 +95,10 @@ func whyFaster(parts, rival []part) (cause, evidence string) {
 
 // whyNoFaster looks at the layer that takes longest of those whose scheme differs and gains nothing.
 func whyNoFaster(parts, rival []part) (cause, evidence string) {
+	// A packed file's own scheme loses least, and so may be the rival of a wider one.
+	if share := shareOfBytes(parts, rival); share != nil && *share > minGain && len(parts) > 1 {
+		return "bytes", fmt.Sprintf("it moves %.0f%% of the bytes", 100**share)
+	}
 	var own, other *part
 	var sameUS float64
 	for _, p := range parts {

@@ -139,10 +139,13 @@ func (m *Matrix) Pack(scheme quant.Scheme, row, firstCol int, values []float32, 
 // EarlierError estimates the relative error that the values had before they were read. Their originals are not in the file.
 func (m *Matrix) EarlierError() float64 { return m.Origin.TypicalError() }
 
+// EarlierErrorPhrase is in every [Matrix.Note].
+const EarlierErrorPhrase = "so the errors include an estimated"
+
 // Note says what [Matrix.EarlierError] adds to a row's errors, if anything.
 func (m *Matrix) Note() string {
 	if m.EarlierError() == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the file's weights are %s, so the errors include an estimated %.2g%% that this lost", m.Origin, 100*m.EarlierError())
+	return fmt.Sprintf("the file's weights are %s, %s %.2g%% that this lost", m.Origin, EarlierErrorPhrase, 100*m.EarlierError())
 }
