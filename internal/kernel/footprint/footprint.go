@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/warpsweep/warpsweep/internal/base/expr"
-	"github.com/warpsweep/warpsweep/internal/base/intmath"
 	"github.com/warpsweep/warpsweep/internal/kernel/quant"
 	"github.com/warpsweep/warpsweep/sweep"
 )
@@ -122,12 +121,11 @@ func matrixOf(k sweep.Kernel) (rows, cols int64) {
 	return 0, 0
 }
 
-// matrixBytes pads each row to whole blocks.
+// matrixBytes takes fp32 for a name that is no scheme.
 func matrixBytes(name string, rows, cols int64) int64 {
 	scheme, err := quant.Parse(name)
 	if err != nil {
 		return 4 * rows * cols
 	}
-	padded := intmath.RoundUp(int(cols), scheme.BlockValues())
-	return rows * int64(scheme.RowBytes(padded)+4*scheme.RowScales(padded))
+	return scheme.MatrixBytes(rows, cols)
 }

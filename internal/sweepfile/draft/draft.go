@@ -33,9 +33,10 @@ type Draft struct {
 	File    string            `json:"file"`
 	Entry   string            `json:"entry,omitempty"`
 	Kernels []outline.Listing `json:"kernels,omitempty"`
-	// Layers and Unmapped are a model's.
+	// Layers, Unmapped and Guesses are a model's.
 	Layers   int      `json:"layers,omitempty"`
 	Unmapped []string `json:"unmapped,omitempty"`
+	Guesses  []string `json:"guesses,omitempty"`
 	Text     string   `json:"-"`
 }
 
@@ -96,6 +97,9 @@ func (r Request) relative(path string) string {
 func (d *Draft) String() string {
 	var text strings.Builder
 	if d.Layers > 0 {
+		for _, guess := range d.Guesses {
+			fmt.Fprintf(&text, "Note: %s.\n", guess)
+		}
 		if d.Unmapped != nil {
 			fmt.Fprintf(&text, "No layer times these, so totals will lack them:\n  %s\n\n", strings.Join(d.Unmapped, "\n  "))
 		}

@@ -66,7 +66,7 @@ func forModel(r Request) (*Draft, error) {
 	if len(d.layers) > maxLayers || len(d.tensors) > maxLayers {
 		return nil, fmt.Errorf("it has %d different layers and %d different tensors, and a sweep may have %d of each", len(d.layers), len(d.tensors), maxLayers)
 	}
-	return &Draft{File: r.Output, Layers: len(d.layers), Unmapped: model.Unmapped(), Text: d.write()}, nil
+	return &Draft{File: r.Output, Layers: len(d.layers), Unmapped: model.Unmapped(), Guesses: model.Guesses, Text: d.write()}, nil
 }
 
 // checkModelFlags also puts them in their plain forms.

@@ -194,10 +194,27 @@ func TestAShardedAWQCheckpointIsTakenAsItIsPacked(t *testing.T) {
 	}
 	all["m/model.safetensors.index.json"] = `{"weight_map": {` + strings.Join(index, ", ") + "}}"
 	spec := loadModel(t, all, draft.Request{Path: "m/config.json"})
-	wantText(t, "queries", footprint.Shares(layerOf(t, spec, "q_out"), "file"), "[{awq 4}]")
-	wantText(t, "head", footprint.Shares(layerOf(t, spec, "head"), "file"), "[{fp16 1}]")
+	wantText(t, "queries", footprint.Shares(layerOf(t, spec, "q_out"), "awq"), "[{awq 4}]")
+	wantText(t, "head", footprint.Shares(layerOf(t, spec, "head"), "awq"), "[{fp16 1}]")
 	wantText(t, "tensors read", len(spec.Files), "2")
 	wantText(t, "unmapped", spec.Model.Unmapped, "[whatever uses layers.N.adapter, whose memory is not counted either]")
+}
+
+func TestAWQLeavesTheHeadAndTheEmbeddingsAlone(t *testing.T) {
+	spec := loadModel(t, files{"config.json": llama8B}, draft.Request{Path: "config.json", Quant: []string{"awq"}})
+	wantText(t, "the size in GB", fmt.Sprintf("%.2f", float64(weightBytes(spec, "awq"))/1e9), "5.73")
+}
+
+func TestAPackingThatNoSchemeMatchesIsNamed(t *testing.T) {
+	for keys, want := range map[string]string{
+		`"bits": 8`: "(gptq with 8 bits) is no scheme", `"group_size": 32`: "gptq matrices 11% larger", `"group_size": -1`: "longer groups",
+	} {
+		packed := config("llama", 256, 512, 2, 4, 2, 300, `, "quantization_config": {"quant_method": "gptq", `+keys+"}")
+		d := write(t, files{"config.json": packed}, draft.Request{Path: "config.json"})
+		if got := fmt.Sprint(d.Guesses, d.Unmapped); !strings.Contains(got, want) {
+			t.Errorf("got %s, want %q", got, want)
+		}
+	}
 }
 
 func TestAVisionNetworkIsCountedByShape(t *testing.T) {

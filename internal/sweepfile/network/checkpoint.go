@@ -20,7 +20,8 @@ import (
 type packing struct {
 	// scheme is empty if they are not quantised, or in no way that is known here.
 	scheme quant.Scheme
-	guess  string
+	// unmapped is what the scheme's size and time lack of the file's.
+	guess, unmapped string
 }
 
 func (c *config) packing() packing {
@@ -32,10 +33,8 @@ func (c *config) packing() packing {
 	bits, group := cmp.Or(q.Get("bits").Int(), q.Get("w_bit").Int(), 4), cmp.Or(q.Get("group_size").Int(), q.Get("q_group_size").Int(), 128)
 	format := strings.ToLower(q.Get("quant_algo").String() + q.Get("format").String() + q.Get("bnb_4bit_quant_type").String())
 	switch {
-	case (method == "awq" || method == "gptq") && bits == 4 && group == 128:
-		return packing{scheme: quant.Scheme(method)}
-	case (method == "awq" || method == "gptq") && bits == 4:
-		return packing{quant.Scheme(method), fmt.Sprintf("the file's groups of %d weights are timed and sized as groups of 128", group)}
+	case method == "awq" || method == "gptq":
+		return inGroups(quant.Scheme(method), bits, group)
 	case strings.Contains(format, "nvfp4"):
 		return packing{scheme: quant.NVFP4}
 	case format == "nf4" && q.Get("load_in_4bit").Bool():
@@ -43,7 +42,27 @@ func (c *config) packing() packing {
 	case method == "fp8" || format == "fp8" || format == "float-quantized":
 		return packing{scheme: quant.FP8E4M3}
 	}
-	return packing{guess: fmt.Sprintf("the file's quantisation (%.40s) is no scheme here, so it is not among the options", method)}
+	return unknownPacking(method)
+}
+
+func unknownPacking(name string) packing {
+	return packing{guess: fmt.Sprintf("the file's quantisation (%.40s) is no scheme here, so it is not among the options", name)}
+}
+
+// inGroups takes a group of -1 for a whole row.
+func inGroups(scheme quant.Scheme, bits, group int64) packing {
+	const usualGroup, groupBits = 128, 20.0 // a scale and a zero point
+	switch {
+	case bits != 4:
+		return unknownPacking(fmt.Sprintf("%s with %d bits", scheme, bits))
+	case group == usualGroup:
+		return packing{scheme: scheme}
+	case group < 0 || group > usualGroup:
+		return packing{scheme: scheme, guess: "the file's longer groups are timed and sized as groups of 128"}
+	}
+	growth := (4+groupBits/float64(group))/(4+groupBits/usualGroup) - 1
+	return packing{scheme: scheme, unmapped: fmt.Sprintf(
+		"the extra scales of the file's groups of %d, which make its %s matrices %.0f%% larger than is counted", group, scheme, 100*growth)}
 }
 
 // pack gives the scheme to the blocks' matrices. Those libraries leave the rest alone.

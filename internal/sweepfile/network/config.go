@@ -103,6 +103,9 @@ func readConfig(path string, r Request) (*Model, error) {
 			m.unmapped = append(m.unmapped, "the "+part+" encoder, whose memory is not counted either")
 		}
 	}
+	if packing.unmapped != "" {
+		m.unmapped = append(m.unmapped, packing.unmapped)
+	}
 	m.unmapped, m.Guesses = append(m.unmapped, unused...), guesses
 	return m, nil
 }

@@ -24,6 +24,9 @@ const (
 	roleDown       = "ffn_down"
 	roleRouter     = "ffn_gate_inp"
 
+	// untiedEmbeddings is the role, and so the name in a sweep, of a table that is only looked up.
+	untiedEmbeddings = "embeddings"
+
 	ofExperts  = "_exps"
 	ofShared   = "_shexp"
 	biasSuffix = ".bias"
@@ -213,7 +216,7 @@ func (s step) finish(embeddings Matrix) {
 	s.keep("rope_freqs", "frequencies")
 	head, err := s.take(roleHead)
 	if err == nil {
-		embeddings.Role = "embeddings"
+		embeddings.Role = untiedEmbeddings
 		s.Tensors = append(s.Tensors, embeddings)
 	} else {
 		head = embeddings // they are tied

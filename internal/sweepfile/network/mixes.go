@@ -21,12 +21,21 @@ func Options() []string {
 // narrower has what llama.cpp uses in place of a scheme whose blocks of 256 do not divide a row.
 var narrower = map[quant.Scheme]quant.Scheme{quant.Q4_K: quant.Q5_0, quant.Q5_K: quant.Q5_1, quant.Q6_K: quant.Q8_0}
 
+// blocksOnly are the schemes whose libraries leave a model's embeddings and head alone.
+var blocksOnly = []quant.Scheme{quant.AWQ, quant.GPTQ, quant.NVFP4, quant.NF4, quant.FP8E4M3}
+
 // SchemeOf returns a matrix's scheme under an option.
 func (m *Model) SchemeOf(w Matrix, option string) quant.Scheme {
 	if w.Fixed || option == AsInFile {
 		return w.Scheme
 	}
 	scheme := quant.Scheme(option)
+	if slices.Contains(blocksOnly, scheme) && (w.Role == roleHead || w.Role == untiedEmbeddings) {
+		if w.Scheme == quant.BF16 {
+			return quant.BF16
+		}
+		return quant.FP16
+	}
 	if _, isMix := mixes[option]; isMix {
 		scheme = m.inMix(w, option)
 	}

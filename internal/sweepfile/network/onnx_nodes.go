@@ -68,7 +68,7 @@ func (m *graphReader) addCopy(n *onnxgraph.Node) error {
 
 func (m *graphReader) addGather(n *onnxgraph.Node) error {
 	if table := n.In[0]; len(table.Shape) == 2 && sizeOf(table) > 0 && !m.hold(table) {
-		m.Tensors = append(m.Tensors, Matrix{Role: "embeddings", Rows: table.Shape[0], Cols: table.Shape[1], Scheme: schemeOf(table)})
+		m.Tensors = append(m.Tensors, Matrix{Role: untiedEmbeddings, Rows: table.Shape[0], Cols: table.Shape[1], Scheme: schemeOf(table)})
 	}
 	m.add(elementwise(nameOf(n), "add", sizeOf(n.Out[0]), 1))
 	return nil
