@@ -49,6 +49,8 @@ func (s *sheet) recogniseTool() error {
 		return s.asCUTLASS()
 	case has("state") && slices.ContainsFunc(names, isOptunaParameter) && slices.ContainsFunc(names, optunaValue.MatchString):
 		return s.asOptuna()
+	default:
+		return s.recogniseCorrect()
 	}
 	return nil
 }
