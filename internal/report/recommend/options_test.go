@@ -138,6 +138,14 @@ func TestAPackedFilesErrorsAreExplained(t *testing.T) {
 	wantNote(t, []string{r.Targets[0].Options[1].Why}, "as fast as q4_0: it moves 183% of the bytes")
 }
 
+func TestAGainThatFallsJustShortIsNotRoundedUp(t *testing.T) {
+	table := newTable("a")
+	table.Spec.Layers = table.Spec.Layers[:1]
+	table.add("a", "layer=up x=1 quant=fp32", 10.48)
+	table.add("a", "layer=up x=1 quant=int8", 10)
+	wantNote(t, []string{table.within(nil).Targets[0].Options[1].Verdict()}, "no; 1.04x")
+}
+
 func TestASlowerSchemePaysWhereTheFasterDoesNotFit(t *testing.T) {
 	options := network(6 * mib).within(nil).Targets[1].Options
 	if fp16, q8 := options[0], options[1]; *fp16.Pays || *fp16.Fits || !*q8.Pays || q8.Why != "it fits, and fp16 does not" {

@@ -56,6 +56,7 @@ func (o *Option) compareWith(rival *Option) {
 	switch {
 	case gain < minGain:
 		o.Cause, evidence = whyNoFaster(o.parts, rival.parts)
+		gain = min(gain, minGain-0.01) // or it could round to a gain that pays
 	case overlap(o.parts, rival.parts):
 		o.Cause, evidence = "noise", "their intervals overlap"
 	default:
