@@ -35,6 +35,7 @@ func TestInChromium(t *testing.T) {
 	t.Run("the example", testExample)
 	t.Run("a lost context blames no point", func(t *testing.T) { testLostContext(t, page) })
 	t.Run("a disjoint sample is dropped", func(t *testing.T) { testDisjoint(t, page) })
+	t.Run("the timer is chosen once", func(t *testing.T) { testTimerChoice(t, page) })
 	t.Run("conformance", func(t *testing.T) { backendtest.Device(t, target) })
 }
 
@@ -146,6 +147,24 @@ func testDisjoint(t *testing.T, page *browsertest.Page) {
 	o := evaluate(t, open(t, target, builtinSpec("nms", builtintest.Size{"boxes": 20})), nil)
 	if o.Status != sweep.StatusOK || slices.Max(o.SamplesUS) > 600e6 || page.Run("queries") == "0" {
 		t.Errorf("it is %s (%s), with the samples %v", o.Status, o.Reason, o.SamplesUS)
+	}
+}
+
+// Each import with a new query is a runner that has not chosen yet.
+func testTimerChoice(t *testing.T, page *browsertest.Page) {
+	page.Run(`(async () => {
+		const methods = WebGL2RenderingContext.prototype, { getParameter } = methods, GPU_DISJOINT = 0x8fbb;
+		const timed = async (runner) => (await import("./webgl.js?" + runner)).webgl.about().then((about) => about.timestamps, String);
+		const found = [await timed("early")];
+		methods.getParameter = function (name) { return name === GPU_DISJOINT || getParameter.call(this, name); };
+		found.push(await timed("early"), await timed("late"));
+		methods.getParameter = getParameter;
+		window.found = [...found, await timed("late")];
+		document.body.append("Timers chosen.");
+	})()`)
+	page.Await("Timers chosen.")
+	if got, want := page.Run("found"), "true,true,false,false"; got != want {
+		t.Errorf("before, while and after every query is disturbed, the runners have timestamps: %s; want %s", got, want)
 	}
 }
 

@@ -1,5 +1,5 @@
 // The WebGL runner. Its Go half, package webgl, explains what each method takes.
-import { clockStepNs, nameGPU, requireSameGPU, settings } from "./runner.js";
+import { clockStepNs, Failure, nameGPU, requireSameGPU, settings } from "./runner.js";
 import { Context } from "./webgl_context.js";
 import { Flusher, prepareTrivialDraw } from "./webgl_shaders.js";
 import { Timer, resultOf } from "./webgl_timer.js";
@@ -12,9 +12,11 @@ const LIMITS = /** @type {const} */ ([
 ]);
 /** Assumed: WebGL does not tell the step of a timer query, and Chromium rounds to a microsecond. */
 const QUERY_STEP_NS = 1000;
+/** One small draw may be shorter than that. */
+const TEST_LAUNCHES = 16;
 
-/** Cleared if the GPU has no timer, or one that gives only zeros, as some phones' drivers do. */
-let trustQueries = settings.get("clock") !== "page";
+/** It is decided once, since the timer is in the fingerprint. @type {boolean | undefined} */
+let trustQueries = settings.get("clock") === "page" ? false : undefined;
 
 /** @type {unknown} */
 let joinedAs;
@@ -44,13 +46,22 @@ export const webgl = {
   },
 };
 
+/** Some phones' drivers give only zeros, or call every query disturbed. @param {Context} context */
+async function queriesWork(context) {
+  const timer = new Timer(context, true);
+  try {
+    return timer.usesQueries && (await timer.time(TEST_LAUNCHES, false)) > 0;
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    return false;
+  }
+}
+
 /** Learns whether the GPU's timer works, or else the cost of waiting for a draw. @param {Context} context */
 async function testTimer(context) {
   await prepareTrivialDraw(context);
-  const timer = new Timer(context, trustQueries);
-  const first = await timer.time(1, false);
-  trustQueries = timer.usesQueries && first > 0;
-  if (trustQueries) return { timestamps: true, errorNs: QUERY_STEP_NS };
+  trustQueries ??= await queriesWork(context);
+  if (new Timer(context, trustQueries).usesQueries) return { timestamps: true, errorNs: QUERY_STEP_NS };
   const clock = new Timer(context, false);
   let waitNs = Infinity;
   for (let i = 0; i < 5; i++) waitNs = Math.min(waitNs, await clock.time(1, true));
@@ -59,7 +70,7 @@ async function testTimer(context) {
 
 /** @param {Context} context @returns {Device} */
 function methodsOf(context) {
-  const timer = new Timer(context, trustQueries);
+  const timer = new Timer(context, Boolean(trustQueries));
   /** @type {Flusher | undefined} */
   let flusher;
   return {
