@@ -314,9 +314,10 @@ definitions:
     anyOf:
       - $ref: "#/definitions/simulator"
       - {enum: [cuda, opencl, webgpu], description: "A real device. Add :NAME to choose among several."}
+      - {enum: ["browser:webgpu", "browser:webgl"], description: "The GPU of a web page that has joined. Add /NAME to choose among several."}
       - {enum: [command], description: "Runs kernel.command. Add :LABEL for one of several machines."}
       - $ref: "#/definitions/onnxTarget"
-      - {type: string, pattern: '^(cuda|opencl|webgpu|command|replay):.+$'}
+      - {type: string, pattern: '^((cuda|opencl|webgpu|command|replay):|browser:(webgpu|webgl)/).+$'}
 
   simulator:
     anyOf:

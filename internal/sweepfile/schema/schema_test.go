@@ -232,11 +232,11 @@ func TestTheSchemaAndTheLoaderAgree(t *testing.T) {
 	const gemv, source = "kernel: {builtin: gemv}\n", "kernel: {source: k.cu, grid: 1, "
 	validate := validator(t)
 	for text, valid := range map[string]bool{
-		gemv + "targets: sim:m1/webgpu\nspace: {quant: q4_0, unroll: 'range(1, 4)', reg_cap: [none, 32]}\nconstraints:": true,
-		gemv + "space: {reg_cap: [null, 32]}\nobjectives: min:unroll\nmeasure: {control: none, samples: [2, 4]}":        true,
-		source + "args: [{name: p, members: [{name: v, type: f32, value: [1, 2]}]}]}\nspace: {quant: [1, 2]}":           true,
-		"layers: [{name: up, kernel: {builtin: stream}, size: {n: 2**10}, space: {quant: [fp64]}}]":                     true,
-		`{"$schema": "sweep.schema.json", "space": {"a": [1.5, null]}, "targets": ["cuda:A100", "replay:old"]}`:         true,
+		gemv + "targets: sim:m1/webgpu\nspace: {quant: q4_0, unroll: 'range(1, 4)', reg_cap: [none, 32]}\nconstraints:":               true,
+		gemv + "space: {reg_cap: [null, 32]}\nobjectives: min:unroll\nmeasure: {control: none, samples: [2, 4]}":                      true,
+		source + "args: [{name: p, members: [{name: v, type: f32, value: [1, 2]}]}]}\nspace: {quant: [1, 2]}":                         true,
+		"layers: [{name: up, kernel: {builtin: stream}, size: {n: 2**10}, space: {quant: [fp64]}}]":                                   true,
+		`{"$schema": "sweep.schema.json", "space": {"a": [1.5, null]}, "targets": ["cuda:A100", "browser:webgl/mali", "replay:old"]}`: true,
 
 		gemv + "target: [sim:a100]":                          false,
 		gemv + "targets: [sim:a10]":                          false,
