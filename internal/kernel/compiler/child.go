@@ -3,6 +3,7 @@ package compiler
 import (
 	"errors"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -28,6 +29,12 @@ type reply struct {
 	MachineError string
 }
 
+// NeedsRestart implements [child.Restarter]. The failure may be that process's own.
+func (r *reply) NeedsRestart() bool { return r.MachineError != "" }
+
+// diskFull matches the system's words in a failure that a compiler reports as it would a mistake in the source.
+var diskFull = regexp.MustCompile(`No space left on device|Disk quota exceeded|File too large|File size limit exceeded`)
+
 // An answer is what the cache keeps of a compile: a result, a specialisation or a rejection.
 type answer struct {
 	Result         *Result
@@ -44,9 +51,13 @@ func roleOf(c Compiler) child.Role[call, reply] {
 		if errors.Is(err, ErrKilled) {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		}
-		if rejection, ok := errors.AsType[*Error](err); ok {
+		rejection, rejected := errors.AsType[*Error](err)
+		switch {
+		case rejected && diskFull.MatchString(rejection.Message+"\n"+rejection.Log):
+			r.MachineError = "it cannot write its temporary files: " + rejection.Message
+		case rejected:
 			r.Answer = answer{Rejection: rejection}
-		} else if err != nil {
+		case err != nil:
 			r.MachineError = err.Error()
 		}
 		return &r

@@ -1,6 +1,7 @@
 package compiler_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,12 +11,14 @@ import (
 	"github.com/warpsweep/warpsweep/internal/host/testenv"
 	"github.com/warpsweep/warpsweep/internal/kernel/compiler"
 	"github.com/warpsweep/warpsweep/internal/kernel/compiler/nvcc"
+	"github.com/warpsweep/warpsweep/internal/kernel/fail"
 )
 
-func TestAToolThatIsKilledUnderNVCCIsTriedAgainAndBlamesNoSource(t *testing.T) {
-	// nvcc takes this for its host compiler. It is killed once for each file named kill*.
+// nvccWith opens nvcc with a host compiler that first runs some shell code, once for each time that harm is called.
+func nvccWith(t *testing.T, code string) (compile func() error, harm func()) {
 	folder := t.TempDir()
-	script := fmt.Sprintf("#!/bin/sh\nfor f in %q/kill*; do [ -e \"$f\" ] && rm \"$f\" && kill -9 $$; done\nexec %q \"$@\"\n", folder, testenv.Program(t, "g++"))
+	script := fmt.Sprintf("#!/bin/sh\nfor f in %q/harm*; do [ -e \"$f\" ] && rm \"$f\" && { %s; }; done\nexec %q \"$@\"\n",
+		folder, code, testenv.Program(t, "g++"))
 	testenv.Must(t, os.WriteFile(filepath.Join(folder, "g++"), []byte(script), 0o777))
 	t.Setenv("NVCC_CCBIN", filepath.Join(folder, "g++"))
 	t.Setenv("NVCC_PREPEND_FLAGS", "")
@@ -24,16 +27,37 @@ func TestAToolThatIsKilledUnderNVCCIsTriedAgainAndBlamesNoSource(t *testing.T) {
 	if err != nil {
 		testenv.Missing(t, err.Error())
 	}
-	defer pool.Close()
-
-	for _, name := range []string{"kill-1", "kill-2", "kill-3"} {
-		testenv.Must(t, os.WriteFile(filepath.Join(folder, name), nil, 0o666))
+	t.Cleanup(pool.Close)
+	compile = func() error {
+		_, err := pool.Compile(t.Context(), compiler.Request{
+			Name: "f.cu", Entry: "f", Architecture: "sm_80", Text: "__global__ void f(float* y) { y[0] = 1; }",
+		})
+		return err
 	}
-	request := compiler.Request{Name: "f.cu", Entry: "f", Architecture: "sm_80", Text: "__global__ void f(float* y) { y[0] = 1; }"}
-	if _, err := pool.Compile(t.Context(), request); err == nil || !strings.Contains(err.Error(), "killed twice") {
+	return compile, func() { testenv.Must(t, os.WriteFile(filepath.Join(folder, "harm"+rand.Text()), nil, 0o666)) }
+}
+
+func TestAToolThatIsKilledUnderNVCCIsTriedAgainAndBlamesNoSource(t *testing.T) {
+	compile, harm := nvccWith(t, "kill -9 $$")
+	for range 3 {
+		harm()
+	}
+	if err := compile(); err == nil || !strings.Contains(err.Error(), "killed twice") {
 		t.Errorf("killed twice, it gave %v", err)
 	}
-	if _, err := pool.Compile(t.Context(), request); err != nil {
+	if err := compile(); err != nil {
 		t.Errorf("killed once, it gave %v", err)
+	}
+}
+
+func TestAFullDiskIsAFaultThatIsNotCached(t *testing.T) {
+	// nvcc's first call only asks the host compiler what it is.
+	compile, harm := nvccWith(t, `case "$*" in *kernel.src*) /bin/echo >/dev/full; exit 1;; *) touch "$f"; break;; esac`)
+	harm()
+	if err := compile(); err == nil || fail.As(err) != nil || !strings.Contains(err.Error(), "temporary files") {
+		t.Errorf("with a full disk, it gave %v", err)
+	}
+	if err := compile(); err != nil {
+		t.Errorf("afterwards, it gave %v", err)
 	}
 }
