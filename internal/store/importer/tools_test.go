@@ -179,8 +179,8 @@ func TestAWordThatMayMeanFailureIsRefused(t *testing.T) {
 		strings.Replace(kttResults, "ValidationFailed", "Odd", 1): `row 2: unknown status "Odd"`,
 		strings.Replace(cutlassCSV, "incorrect", "odd", 1):        `line 3: unknown disposition "odd"`,
 		strings.Replace(optunaCSV, "PRUNED", "ODD", 1):            `line 3: unknown state "ODD"`,
-		nsightDetails[:strings.Index(nsightDetails, `,"3,200"`)]:  "line 9 ends before its value",
-		nsightDetails[:strings.Index(nsightDetails, `,200"`)]:     "line 9 ends inside a field",
+		strings.Split(nsightDetails, `,"3,200"`)[0]:               "line 9 ends before its value",
+		strings.Split(nsightDetails, `,200"`)[0]:                  "line 9 ends inside a field",
 		"{\"a\": 1}\n{\"a\": \n{\"a\": 2}\n":                      "line 2 is not a JSON object",
 	} {
 		if _, err := Read(strings.NewReader(text), Options{}); err == nil || !strings.Contains(err.Error(), want) {
