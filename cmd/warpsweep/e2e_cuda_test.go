@@ -33,7 +33,7 @@ measure: {samples: 6}
 
 func TestACalibratedProfileRunsAsATarget(t *testing.T) {
 	w := newWorkspace(t, `{kernel: {builtin: stream}, targets: ["sim:mine.yaml"], space: {unroll: [1, 2]}}`)
-	w.run(exitBadInput, "calibrate", "cudo", "-o", "mine.yaml").says("cuda, opencl or webgpu")
+	w.run(exitBadInput, "calibrate", "cudo", "-o", "mine.yaml").says("cuda, opencl, webgpu")
 	w.run(exitBadInput, "calibrate", "sim:t4", "-o", "nowhere/mine.yaml").says("cannot write")
 	w.run(exitBadInput, "calibrate", "sim:t4", "-o", "mine.yaml", "--extends", "t5").says("t4")
 	w.run(exitDone, "calibrate", "sim:t4", "-o", "mine.yaml", "--memory", "1").says("sim:mine.yaml")

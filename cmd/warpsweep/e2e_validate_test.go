@@ -32,7 +32,7 @@ func (p *process) waitForChecks() *process {
 
 func TestValidateRejectsBadInputAtOnce(t *testing.T) {
 	w := newWorkspace(t, "")
-	w.run(exitBadInput, "validate", "sim:a100", "-o", "v.zip").says("cuda, opencl or webgpu")
+	w.run(exitBadInput, "validate", "sim:a100", "-o", "v.zip").says("cuda, opencl, webgpu")
 	w.run(exitBadInput, "validate", "cuda", "-o", "v.yaml").says(".zip")
 	w.run(exitBadInput, "validate", "cuda", "-o", "nowhere/v.zip").says("does not exist")
 	w.run(exitBadInput, "validate", "cuda", "-o", "v.zip", "--max-time", "0s").says("--max-time")

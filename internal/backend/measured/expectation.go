@@ -1,6 +1,7 @@
 package measured
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -27,7 +28,7 @@ func (e *expectation) Bytes() int { return totalBytes(e.data) }
 func (b *Backend) expectationOf(ctx context.Context, in *workload.Instance, reference *outputs) (e *expectation, err error) {
 	e = &expectation{data: map[int][]byte{}, tolerance: in.Tolerance, thresholds: in.Thresholds, byReference: map[int]bool{}}
 	if in.Launch != nil { // a user's kernel has a tolerance of its own
-		e.tolerance = b.measure.Tolerance
+		e.tolerance = cmp.Or(b.measure.Tolerance, in.Tolerance)
 	}
 	if reference != nil {
 		for i, data := range reference.comparableWith(in) {

@@ -127,7 +127,7 @@ func (v *Survey) Export(ctx context.Context, file export.File, positions []int, 
 		}
 	}
 	sw, progress := v.Snapshot.Sweep(), v.Snapshot.Progress
-	layout, frames, err := export.AnnotateFrames(layout, v.Snapshot.Frames(ctx, layout.Columns, positions), export.Provenance{
+	layout, frames, err := export.Annotate(layout, v.Snapshot.Frames(ctx, layout.Columns, positions), export.Provenance{
 		SweepID: sw.ID, Created: sw.Created, State: string(progress.State), Points: progress.Points, Rows: len(positions),
 		Objectives: v.ObjectiveNames(), By: column.Names(v.By), Where: v.Where, Noise: v.Noise, FastestOffFront: v.Objects(offFront),
 	}, v.rankColumns(positions, caveats, offFront))

@@ -44,13 +44,8 @@ type RankColumns struct {
 // RanksOf is given a row's number from 0, and the row with only its text results and its target.
 type RanksOf func(number int, row *sweep.Row) RankColumns
 
-// Annotate is [AnnotateFrames] for rows.
-func Annotate(layout arrowfile.Layout, chunks Chunks, p Provenance, ranksOf RanksOf) (arrowfile.Layout, arrowfile.Frames, error) {
-	return AnnotateFrames(layout, layout.FramesOf(chunks), p, ranksOf)
-}
-
-// AnnotateFrames adds the provenance, the units and the [Added] columns.
-func AnnotateFrames(layout arrowfile.Layout, frames arrowfile.Frames, p Provenance, ranksOf RanksOf) (arrowfile.Layout, arrowfile.Frames, error) {
+// Annotate adds the provenance, the units and the [Added] columns.
+func Annotate(layout arrowfile.Layout, frames arrowfile.Frames, p Provenance, ranksOf RanksOf) (arrowfile.Layout, arrowfile.Frames, error) {
 	columns := slices.Clone(layout.Columns)
 	p.Columns = map[string]string{}
 	for i, example := range []any{"", false, int64(0), 0.0, ""} {

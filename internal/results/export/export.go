@@ -4,7 +4,6 @@ package export
 import (
 	"fmt"
 	"io"
-	"iter"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -12,11 +11,7 @@ import (
 
 	"github.com/warpsweep/warpsweep/internal/base/suggest"
 	"github.com/warpsweep/warpsweep/internal/results/arrowfile"
-	"github.com/warpsweep/warpsweep/sweep"
 )
-
-// Chunks is rows, a bounded number at a time.
-type Chunks = iter.Seq2[[]sweep.Row, error]
 
 type format func(layout arrowfile.Layout, w io.Writer, frames arrowfile.Frames) error
 

@@ -33,13 +33,13 @@ func exportTo(t *testing.T, path string, sw *store.Sweep, rows []sweep.Row, offF
 	for _, objective := range sw.Spec.Objectives {
 		p.Objectives = append(p.Objectives, objective.String())
 	}
-	layout, chunks, err := Annotate(layout, func(yield func([]sweep.Row, error) bool) {
+	layout, chunks, err := Annotate(layout, layout.FramesOf(func(yield func([]sweep.Row, error) bool) {
 		for chunk := range slices.Chunk(slices.Clone(rows), 5) {
 			if !yield(chunk, nil) {
 				return
 			}
 		}
-	}, p, func(n int, _ *sweep.Row) RankColumns { return standings[n%len(standings)] })
+	}), p, func(n int, _ *sweep.Row) RankColumns { return standings[n%len(standings)] })
 	must(t, err)
 	must(t, file.Stream(layout, chunks))
 }

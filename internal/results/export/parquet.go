@@ -33,7 +33,9 @@ type sharedZstd struct {
 
 type wholeEncoder interface{ EncodeAll(from, to []byte) []byte }
 
-func (z sharedZstd) EncodeLevel(to, from []byte, _ int) []byte { return z.encoder().EncodeAll(from, to[:0]) }
+func (z sharedZstd) EncodeLevel(to, from []byte, _ int) []byte {
+	return z.encoder().EncodeAll(from, to[:0])
+}
 
 func init() {
 	const fastestLevel = 1

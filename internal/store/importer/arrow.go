@@ -35,6 +35,8 @@ type tableColumn struct {
 	Name, Unit string
 	Role       column.Role
 	Cells      cells
+	// allNull says that its cells were dropped, as most of an export's columns can be.
+	allNull bool
 }
 
 // streamEnd closes an IPC stream, although a writer may leave it out.
@@ -155,7 +157,7 @@ func (t *table) checkText(moreBytes int) error {
 
 func (t *table) checkLengths() error {
 	for _, c := range t.Columns {
-		if c.Cells.len() != t.Rows {
+		if c.Cells.len() != t.Rows && !c.allNull {
 			return fmt.Errorf("it is damaged: column %s has %d values for %d rows", c.Name, c.Cells.len(), t.Rows)
 		}
 	}

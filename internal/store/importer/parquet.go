@@ -59,7 +59,11 @@ func (t *table) addLeaves(node *parquet.Column, field arrow.Field, listLevel int
 	}
 	if node.Leaf() {
 		t.addColumn(field)
-		return cmp.Or(checkShape(t.Rows, len(t.Columns)), t.addLeaf(node, listLevel))
+		err := cmp.Or(checkShape(t.Rows, len(t.Columns)), t.addLeaf(node, listLevel))
+		if c := &t.Columns[len(t.Columns)-1]; bytes.Count(c.Cells.Kinds, []byte{null}) == t.Rows {
+			c.Cells, c.allNull = cells{}, true
+		}
+		return err
 	}
 	for _, child := range node.Columns() {
 		member := field

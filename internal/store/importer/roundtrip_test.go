@@ -42,7 +42,7 @@ func exported(t *testing.T, sw *store.Sweep, extension string) []byte {
 	must(t, err)
 	rows := rowsOf(t, sw)
 	layout.Columns = column.WithMetrics(layout.Columns, rows)
-	layout, chunks, err := export.Annotate(layout, func(yield func([]sweep.Row, error) bool) { yield(rows, nil) },
+	layout, chunks, err := export.Annotate(layout, layout.FramesOf(func(yield func([]sweep.Row, error) bool) { yield(rows, nil) }),
 		export.Provenance{SweepID: sw.ID}, func(int, *sweep.Row) export.RankColumns {
 			return export.RankColumns{TimeOverBest: 1.5, Caveats: []string{"Beware."}}
 		})

@@ -56,7 +56,9 @@ func (s *sheet) rowMaker(options Options, r *Results) (m *rowMaker, err error) {
 		m.typed, c.cells = append(m.typed, typedColumn{metric, values}), cells{}
 	}
 	for _, c := range s.withRole(column.RoleResult) {
-		m.results = append(m.results, resultSeries{resultColumns[c.name], &c.cells})
+		if c.len() > 0 {
+			m.results = append(m.results, resultSeries{resultColumns[c.name], &c.cells})
+		}
 		switch c.name {
 		case "time_source":
 			m.sourced = true

@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Check compares the index in dir with the sweeps' batches, and changes nothing.
@@ -31,19 +33,48 @@ func Check(ctx context.Context, dir string, sources []Source) (err error) {
 	if _, err := ix.conn.ExecContext(ctx, "BEGIN DEFERRED"); err != nil {
 		return err
 	}
-	var integrity string
-	if err := ix.conn.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&integrity); err != nil {
-		return err
-	}
-	if integrity != "ok" {
-		return errCorrupt
-	}
-	for _, source := range sources {
-		if err := ix.checkSweep(ctx, source); err != nil {
+	indexed := make([]map[string]string, len(sources))
+	for i, source := range sources {
+		if indexed[i], err = ix.currentBatches(ctx, source); err != nil {
 			return err
 		}
 	}
-	return nil
+	// The batches are read on one core while SQLite reads the index on another.
+	group, ctx := errgroup.WithContext(ctx)
+	expected := make(chan map[rowKey]expectedRow, 1)
+	group.Go(func() error {
+		defer close(expected)
+		for i, source := range sources {
+			want, err := expectedRows(source, indexed[i])
+			if err != nil {
+				return err
+			}
+			select {
+			case expected <- want:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		var integrity string
+		if err := ix.conn.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&integrity); err != nil {
+			return err
+		}
+		if integrity != "ok" {
+			return errCorrupt
+		}
+		for _, source := range sources {
+			if want := <-expected; want != nil {
+				if err := ix.checkSweep(ctx, source, want); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	return group.Wait()
 }
 
 type rowKey struct{ position, point int64 }
@@ -53,11 +84,7 @@ type expectedRow struct {
 	checksum int64
 }
 
-func (ix *Index) checkSweep(ctx context.Context, source Source) error {
-	want, current, err := ix.expectedRows(ctx, source)
-	if !current {
-		return err
-	}
+func (ix *Index) checkSweep(ctx context.Context, source Source, want map[rowKey]expectedRow) error {
 	rows, err := ix.conn.QueryContext(context.WithoutCancel(ctx), // as in addRows
 		`SELECT position, point, checksum, `+selectRow+` FROM points WHERE sweep_id = ?`, source.ID)
 	if err != nil {
@@ -84,37 +111,44 @@ func (ix *Index) checkSweep(ctx context.Context, source Source) error {
 	return fmt.Errorf("%w: it differs from the batches of sweep %s in %d of its rows", errCorrupt, source.ID, wrong+len(want))
 }
 
-// expectedRows returns the rows that the indexed batches give. It reports false if
-// one has changed or gone, since the next use then reads the whole sweep again.
-func (ix *Index) expectedRows(ctx context.Context, source Source) (map[rowKey]expectedRow, bool, error) {
+// currentBatches returns the stamps of a sweep's indexed batches. It is nil if one has
+// changed or gone, since the next use then reads the whole sweep again.
+func (ix *Index) currentBatches(ctx context.Context, source Source) (map[string]string, error) {
 	listed, indexed, err := listBoth(ctx, ix.conn, source, 0)
-	if err != nil {
-		return nil, false, err
-	}
 	delete(indexed, sweepEntry)
-	want := map[rowKey]expectedRow{}
-	for _, name := range slices.Sorted(maps.Keys(indexed)) {
-		if listed[name] != indexed[name] {
-			return nil, false, nil
+	for name, stamp := range indexed {
+		if listed[name] != stamp {
+			return nil, err
 		}
+	}
+	return indexed, err
+}
+
+// expectedRows returns the rows that the batches give, or nil if they are not current.
+func expectedRows(source Source, batches map[string]string) (map[rowKey]expectedRow, error) {
+	if batches == nil {
+		return nil, nil
+	}
+	want, e := map[rowKey]expectedRow{}, encoder{}
+	for _, name := range slices.Sorted(maps.Keys(batches)) {
 		batch, err := source.Load(name)
 		if errors.Is(err, ErrGone) {
-			return nil, false, nil
+			return nil, nil
 		}
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		for i := range batch.Rows {
 			at := rowKey{int64(batch.Position), int64(batch.Points[i])}
 			if earlier, seen := want[at]; seen && earlier.round >= batch.Round {
 				continue
 			}
-			values, err := encodeRow(&batch.Rows[i])
+			values, err := e.row(&batch.Rows[i])
 			if err != nil {
-				return nil, false, err
+				return nil, err
 			}
 			want[at] = expectedRow{batch.Round, checksum(values)}
 		}
 	}
-	return want, true, nil
+	return want, nil
 }

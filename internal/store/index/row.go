@@ -17,10 +17,32 @@ const objects = 2
 
 var selectRow = "points.parameters, points.metrics, " + join(stored, func(c column.Column) string { return "points." + quote(c.Name) })
 
-// encodeRow gives a row as SQLite will give it back.
-func encodeRow(row *sweep.Row) (values []any, err error) {
+// An encoder remembers the JSON of each parameter, since a sweep has few and repeats them in every row.
+type encoder map[sweep.Param]string
+
+func (e encoder) config(config sweep.Config) (any, error) {
+	if len(config) == 0 {
+		return nil, nil
+	}
+	text := make([]byte, 0, 256)
+	for _, p := range config {
+		if e[p] == "" {
+			object, err := sweep.Constants{p.Name: p.Value}.MarshalJSON()
+			if err != nil {
+				return nil, err
+			}
+			e[p] = string(object[1 : len(object)-1])
+		}
+		text = append(append(text, ','), e[p]...)
+	}
+	text[0] = '{'
+	return string(append(text, '}')), nil
+}
+
+// row gives a row as SQLite will give it back.
+func (e encoder) row(row *sweep.Row) (values []any, err error) {
 	values = make([]any, objects, objects+len(stored))
-	if values[0], err = encodeObject(row.Config); err != nil {
+	if values[0], err = e.config(row.Config); err != nil {
 		return nil, err
 	}
 	if values[1], err = encodeObject(row.Metrics); err != nil {

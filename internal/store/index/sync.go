@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/warpsweep/warpsweep/internal/results/column"
 	"github.com/warpsweep/warpsweep/sweep"
 )
@@ -161,23 +163,47 @@ func addRows(ctx context.Context, tx *sql.Tx, sweepID, name string, batch Batch)
 	for i, c := range filled {
 		places[i] = objects + slices.Index(stored, c)
 	}
-	var arguments []any
-	// The driver takes longer over a statement that can be cancelled.
-	uncancelled := context.WithoutCancel(ctx)
-	for i := range batch.Rows {
-		row, err := encodeRow(&batch.Rows[i])
-		if err != nil {
-			return err
+	// SQLite takes a core to itself, so rows are encoded on another.
+	const rowsAhead = 256
+	group, stopped := errgroup.WithContext(context.WithoutCancel(ctx))
+	encoded := make(chan [][]any, 1)
+	group.Go(func() error {
+		defer close(encoded)
+		e := encoder{}
+		for first := 0; first < len(batch.Rows); first += rowsAhead {
+			var chunk [][]any
+			for i := first; i < min(first+rowsAhead, len(batch.Rows)); i++ {
+				row, err := e.row(&batch.Rows[i])
+				if err != nil {
+					return err
+				}
+				arguments := append(make([]any, 0, 8+len(places)), sweepID, batch.Position, int64(batch.Points[i]), batch.Round, name, checksum(row), row[0], row[1])
+				for _, place := range places {
+					arguments = append(arguments, row[place])
+				}
+				chunk = append(chunk, arguments)
+			}
+			select {
+			case encoded <- chunk:
+			case <-stopped.Done():
+				return nil
+			}
 		}
-		arguments = append(arguments[:0], sweepID, batch.Position, int64(batch.Points[i]), batch.Round, name, checksum(row), row[0], row[1])
-		for _, place := range places {
-			arguments = append(arguments, row[place])
+		return nil
+	})
+	group.Go(func() error {
+		// The driver takes longer over a statement that can be cancelled.
+		uncancelled := context.WithoutCancel(ctx)
+		for chunk := range encoded {
+			for _, arguments := range chunk {
+				if _, err := insert.ExecContext(uncancelled, arguments...); err != nil {
+					return err
+				}
+			}
 		}
-		if _, err := insert.ExecContext(uncancelled, arguments...); err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	})
+	return group.Wait()
 }
 
 func putSweep(ctx context.Context, tx *sql.Tx, source Source, points int) error {
