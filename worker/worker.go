@@ -66,8 +66,8 @@ func newHost(ctx context.Context, s *store.Store, cores int, log *slog.Logger, w
 	}
 	machine, _ := os.Hostname()
 	return &host{
-		// A restarted container has the same name and pid, and is yet another worker.
-		id:    notInAName.ReplaceAllString(machine, "_") + "-" + strconv.Itoa(os.Getpid()) + "-" + uuid.NewString()[:4],
+		// A restarted container has the same name and pid, and one process may hold many workers.
+		id:    notInAName.ReplaceAllString(machine, "_") + "-" + strconv.Itoa(os.Getpid()) + "-" + uuid.NewString()[:8],
 		cores: cores, store: s, slots: job.NewSlotPool(ctx, cores), log: log, warn: warn,
 		changed: make(chan struct{}, 1), runs: map[*runWorkers]bool{},
 	}
