@@ -35,6 +35,7 @@ var manualExceptions = []manualException{
 	{`-bench Propose `, "-bench Propose/bayes/prior=false ", "takes a minute"},
 	{`-benchtime 24x$`, "-benchtime 1x", "takes a minute"},
 	{`.* -bench Optuna$`, "", "needs Optuna, which CI does not install"},
+	{`.* -bench '(WorkerCost|Fleet\$)'.*`, "", "takes minutes and gigabytes"},
 	{`.* -bench ReplayAtScale .*`, "", "takes minutes; TestALargeReplayHasEveryRowOnceAndShortHistories is its short form"},
 	{`^go test .* -bench .*`, "$0 -benchtime 1x", "one iteration shows that it works"},
 	{`^go test .* -record$`, "", "writes to the repository"},
