@@ -100,6 +100,7 @@ func (m *rowMaker) parse(i int) (sweep.Row, error) {
 		}
 		c.Set(&row, value)
 	}
+	m.applyCorrect(i, &row)
 	if err := m.times.read(i, &row); err != nil {
 		return row, fmt.Errorf("%s: %w", m.where(i), err)
 	}

@@ -44,6 +44,8 @@ type sheet struct {
 	// objectiveNames are the tuner's, and objectiveColumns those that were found. workloads are the parameters that state its problem.
 	objectiveNames              []string
 	objectiveColumns, workloads []*series
+	// correct is a table's own check of each row, or has no cells.
+	correct series
 	// isExport says that warpsweep exported the file, so its names and values mean what they say.
 	isExport bool
 	// separator is that of a CSV file's fields.

@@ -50,7 +50,7 @@ func (s *sheet) recogniseTool() error {
 	case has("state") && slices.ContainsFunc(names, isOptunaParameter) && slices.ContainsFunc(names, optunaValue.MatchString):
 		return s.asOptuna()
 	default:
-		return s.recogniseCorrect()
+		s.recogniseCorrect()
 	}
 	return nil
 }
